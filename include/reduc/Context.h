@@ -1,0 +1,57 @@
+// How a call runs: threads, memory, cancellation and passes.
+
+#pragma once
+
+#include "reduc/Export.h"
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace reduc {
+
+/// The optimising passes. Switching one off changes speed and rounding only.
+struct Passes {
+  bool orderLoops = true;
+  bool split = true;
+  bool vectorize = true;
+  bool peelInit = true;
+
+  /// The scalar reference.
+  static constexpr Passes none() { return {false, false, false, false}; }
+};
+
+struct Context {
+  /// The most threads to use, the caller's included; 0 means `numThreads()`.
+  int threads = 0;
+
+  /// Replaces reduc's pool. It must call `task(i)` once for each i in
+  /// [0, count), on any threads, and return when all calls have.
+  std::function<void(int64_t count, const std::function<void(int64_t)> &task)>
+      parallelFor = nullptr;
+
+  /// Replaces reduc's allocator for results and scratch memory. Returning null
+  /// makes the call throw.
+  std::function<std::shared_ptr<void>(size_t bytes)> allocate = nullptr;
+
+  /// Read before each task. Once it is true the call throws, and `out` is
+  /// unspecified.
+  const std::atomic<bool> *cancelled = nullptr;
+
+  Passes passes = {};
+};
+
+/// The default thread count: what was last set, else `REDUC_NUM_THREADS`, else
+/// the CPUs that this process may use.
+REDUC_API int numThreads();
+REDUC_API void setNumThreads(int count);
+
+struct CacheInfo {
+  /// How often a program was compiled for a new layout class.
+  int64_t compilations;
+  double compileSeconds;
+};
+REDUC_API CacheInfo cacheInfo();
+
+} // namespace reduc

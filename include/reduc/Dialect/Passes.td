@@ -1,0 +1,75 @@
+#ifndef REDUC_DIALECT_PASSES_TD
+#define REDUC_DIALECT_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class Reduc_Pass<string name> : Pass<name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::reduc::ir::ReducDialect"];
+}
+
+def VectorBytesOption : Option<"vectorBytes", "vector-bytes", "unsigned", "32",
+                               "The size of a vector register">;
+
+def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
+  let summary = "Turn each reduction into a kernel with its loops in memory order";
+  let description = [{
+    Drops unit dims, sorts the rest by stride as far as the order class allows,
+    and merges those that continue one another. It marks the loop that is to get
+    the vector lanes: along one output's elements, or across outputs.
+
+    The kernel is a `reduc.each` for each kept loop around one `reduc.chain`. Its
+    state is the reducer's, made total: skipping becomes a count of the elements
+    present, and float sums get a wider state.
+
+    Every later pass also accepts a `reduc.reduce`, and first makes this kernel
+    of it with one loop for each dim, in logical order.
+  }];
+}
+
+def Split : Reduc_Pass<"reduc-split"> {
+  let summary = "Cut kernels into tasks, strips and blocks";
+  let description = [{
+    - **Tasks.** Each loop runs over the piece that the task's number selects.
+      If tasks share outputs they store states, and a second kernel merges those
+      in order.
+    - **Strips.** Where a reduced loop is outside a kept one in memory, a strip
+      of states stays in cache while a few rows at a time are added to it.
+    - **Blocks.** A chain becomes a chain of blocks where a block can use a
+      cheaper state: a declared block form, a float sum in its own type, or
+      counts and positions in 32 bits.
+  }];
+  let options = [VectorBytesOption];
+}
+
+def Vectorize : Reduc_Pass<"reduc-vectorize"> {
+  let summary = "Rewrite the marked loops over vectors";
+  let description = [{
+    - **Across outputs**, each lane is one output, which suits every order class.
+    - **Along a commutative chain**, each lane is a chain of its own, and they
+      are joined by halves at the end.
+    - **Along an associative chain**, each vector is joined by a tree of
+      adjacent pairs.
+    - **Interleaved**, a few outputs and many of their elements share a vector,
+      as the channels of an image do.
+
+    A vector is several registers wide, which gives independent accumulators.
+    The last one steps back to overlap its neighbour, so no lane is ever outside
+    the data.
+  }];
+  let options = [VectorBytesOption];
+}
+
+def PeelInit : Reduc_Pass<"reduc-peel-init"> {
+  let summary = "Give each chain its start, and a steady loop after it";
+  let description = [{
+    A chain with a start continues from it. One without starts from its data:
+    `f(a1)` if there is one element, and else `op(f(a1), f(a2))`. The loop that
+    follows has no test for a first element. Cases that the chain's bounds rule
+    out are not emitted.
+
+    Chains of chains and `cold` ones keep that test, since it runs rarely there
+    and peeling would copy whole loops.
+  }];
+}
+
+#endif // REDUC_DIALECT_PASSES_TD

@@ -1,0 +1,399 @@
+#ifndef REDUC_OPS_TD
+#define REDUC_OPS_TD
+
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "reduc/Dialect/ReducDialect.td"
+
+class Reduc_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Reduc_Dialect, mnemonic, traits>;
+
+def Reduc_OptionalRegion : MaxSizedRegion<1>;
+
+//===----------------------------------------------------------------------===//
+// Programs
+//===----------------------------------------------------------------------===//
+
+def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
+  let summary = "Reduces tensors over some of their dims";
+  let description = [{
+    The inputs broadcast together, aligned at their last dim. For each index of
+    the kept dims, their elements are taken in row-major order of `dims`, and:
+
+    | Region | Takes | Yields | If left out |
+    |---|---|---|---|
+    | `map` | an element of each input | a state | the elements are the state |
+    | `combine` | two states, left then right | a state | it is required |
+    | `finish` | the last state | an element of each result | the state is the result |
+    | `lift` | an element of each `init` | a state | the elements are the state |
+    | `empty` | nothing | the results for no elements | no elements is an error |
+
+    A state is one or more scalars, and needs no identity. `init` takes scalars,
+    or tensors that broadcast to the results; it counts once for each output,
+    leftmost, and then `empty` is not used. Negative dims count from the end,
+    and `keepdims` leaves the reduced dims in the results with extent 1.
+
+    The order says what may be assumed of `combine`: `commutative` (and
+    associative), `associative`, or `fold` (nothing). Left out, it is
+    `commutative` if each field is combined by a lone add, multiply, min, max,
+    and, or or xor, and else `fold`.
+
+    A region of one op on its arguments may be written as that op's name:
+
+    ```mlir
+    %energy = reduc.reduce %a dims [0]
+      map(%x: f32) {
+        %square = arith.mulf %x, %x : f32
+        reduc.yield %square : f32
+      }
+      combine { arith.addf } : tensor<?x?xf32> -> tensor<?xf32>
+    ```
+
+    #### What regions hold
+
+    Regions work on `i1`, `i8` to `i64`, `f16`, `bf16`, `f32` and `f64`, and see
+    the elements of an unsigned tensor as signless. They may use the function's
+    scalar arguments, which are run-time values. They hold:
+
+    - the `arith` ops, but for the extended, scaling, index and rounded-division
+      ones;
+    - from `math`: `absf`, `absi`, `ceil`, `copysign`, `cos`, `exp`, `floor`,
+      `isfinite`, `isinf`, `isnan`, `log`, `powf`, `sin`, `sqrt` and `tanh`.
+
+    No op traps or is undefined. Integer division and remainder by zero give 0,
+    `INT_MIN / -1` wraps, an oversized shift moves every bit out, and a
+    float-to-integer cast saturates, with NaN giving 0. Overflow and fast-math
+    flags are ignored.
+
+    #### Skipping
+
+    `map` may end in `reduc.yield ... if %keep`. An output whose elements were
+    all skipped is its `init`, else the `empty` value, else NaN if it is a
+    float, and else an error.
+
+    #### Block form
+
+    A reducer whose `combine` is costly can add a faster way to get the state of
+    a block of at most `length` elements. `anchor` combines the leading fields
+    of their states. `terms` takes that anchor and one element's state, and
+    what it yields is summed over the block. `close` turns the anchor, those
+    sums and the number of elements into the block's state. The reference
+    lowering ignores all three.
+
+    ```mlir
+    block 512 anchor(%l: f64, %r: f64) { ... }
+      terms(%anchor: f64, %state...) { ... }
+      close(%anchor: f64, %sums..., %count: i32) { ... }
+    ```
+  }];
+
+  let arguments = (ins Variadic<AnyType>:$inputs, Variadic<AnyType>:$inits,
+                       DenseI64ArrayAttr:$dims, UnitAttr:$keepdims,
+                       OptionalAttr<Reduc_OrderAttr>:$order,
+                       OptionalAttr<I64Attr>:$length);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region Reduc_OptionalRegion:$lift, Reduc_OptionalRegion:$map,
+                        Reduc_OptionalRegion:$combine,
+                        Reduc_OptionalRegion:$anchor,
+                        Reduc_OptionalRegion:$terms, Reduc_OptionalRegion:$close,
+                        Reduc_OptionalRegion:$finish,
+                        Reduc_OptionalRegion:$empty);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+
+  let extraClassDeclaration = [{
+    /// The rank of the shape that the inputs broadcast to.
+    int64_t getRank();
+    /// One bit for each reduced dim.
+    uint32_t getReducedDims();
+    ::llvm::SmallVector<::mlir::Type> getStateTypes();
+    /// As declared, or else as inferred from `combine`.
+    OrderClass getEffectiveOrder();
+  }];
+}
+
+def Reduc_YieldOp : Reduc_Op<"yield", [
+    Pure, Terminator, AttrSizedOperandSegments,
+    ParentOneOf<["ReduceOp", "ChainOp", "EachOp"]>]> {
+  let summary = "Ends a region with its values";
+  let description = [{
+    In `map`, an element is skipped unless the condition after `if` is true.
+
+    ```mlir
+    %isNumber = arith.cmpf ord, %x, %x : f32
+    reduc.yield %x if %isNumber : f32
+    ```
+  }];
+  let arguments = (ins Variadic<AnyType>:$values, Optional<I1>:$keep);
+  let builders = [OpBuilder<(ins CArg<"::mlir::ValueRange", "{}">:$values), [{
+    build($_builder, $_state, values, ::mlir::Value());
+  }]>];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def Reduc_PositionOp : Reduc_Op<"position", [Pure, HasParent<"ReduceOp">]> {
+  let summary = "The position of the element, in `map`";
+  let description = [{
+    An `i64` that counts from 0 in row-major order of the reduced dims, over
+    skipped elements too.
+  }];
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+def Reduc_CountOp : Reduc_Op<"count", [Pure, HasParent<"ReduceOp">]> {
+  let summary = "The number of elements combined, in `finish`";
+  let description = [{
+    An `i64` that counts neither skipped elements nor `init`.
+  }];
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+def Reduc_LaunchOp : Reduc_Op<"launch", [
+    Pure, AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs the kernels of one reduction";
+  let description = [{
+    What is left of a `reduc.reduce` for the host to do: allocate the results,
+    fill in a frame as the plan says, and call `main` for each task, then
+    `merge` if there is one. When there are no elements it calls `empty`
+    instead, unless it `needsElements`. Arrays that do not fit the
+    plan are refused.
+
+    A kernel is a function of `(%frame, %scratch, %firstTask, %endTask)`. Until
+    the launch is `split`, there is one task.
+  }];
+  let arguments = (ins Variadic<AnyRankedTensor>:$inputs,
+                       Variadic<AnyRankedTensor>:$inits,
+                       Variadic<AnyType>:$scalars,
+                       DenseI64ArrayAttr:$dims, UnitAttr:$keepdims,
+                       Reduc_OrderAttr:$order, UnitAttr:$usesPosition,
+                       UnitAttr:$needsElements,
+                       I64Attr:$stateBytes, Reduc_PlanAttr:$plan,
+                       UnitAttr:$split, OptionalAttr<FlatSymbolRefAttr>:$main,
+                       OptionalAttr<FlatSymbolRefAttr>:$merge,
+                       OptionalAttr<FlatSymbolRefAttr>:$empty);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let assemblyFormat = [{
+    $inputs (`init` $inits^)? (`scalars` $scalars^)?
+    (`split` $split^)? (`main` $main^)? (`merge` $merge^)? (`empty` $empty^)?
+    `\n` ` ` qualified($plan)
+    `\n` $order `dims` $dims (`keepdims` $keepdims^)? attr-dict
+    `:` type($inputs) (`init` type($inits)^)? (`scalars` type($scalars)^)?
+    `->` type($results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Reduc_EachOp : Reduc_Op<"each", [
+    RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "A loop over independent outputs";
+  let description = [{
+    Its iterations may run side by side, and more than once. `runs` bounds how
+    many there are, and `vectorize` asks for them to become lanes.
+
+    The second argument is a slot, for use in `reduc.local` memory: loops with
+    the same bounds give an output the same slot, and a repeated iteration has
+    a slot of its own.
+
+    ```mlir
+    reduc.each %j = %lo to %hi runs 256 to ? slot %slot vectorize { ... }
+    ```
+  }];
+  let arguments = (ins I64:$lower, I64:$upper, I64Attr:$least, I64Attr:$most,
+                       UnitAttr:$vectorize);
+  let regions = (region SizedRegion<1>:$region);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Span getSpan();
+    ::mlir::Value getIndex() { return getRegion().getArgument(0); }
+    ::mlir::Value getSlot() { return getRegion().getArgument(1); }
+  }];
+}
+
+def Reduc_ChainOp : Reduc_Op<"chain", [
+    RecursiveMemoryEffects, AttrSizedOperandSegments]> {
+  let summary = "A run of elements to combine, whose start is not yet decided";
+  let description = [{
+    The body yields one element, a state, for each index of the loops in
+    row-major order. With no loops there is one element. `from` gives a state to
+    continue, which counts only `if` a condition holds. States may be vectors,
+    and the body may hold other chains.
+
+    A last loop whose `runs` is fixed is a *tile*, and is always unrolled. The
+    loop before it, or else the last, is the *main* loop.
+
+    | Attribute | Meaning |
+    |---|---|
+    | `vectorize` | The main loop's iterations should become lanes. |
+    | `neutral` | `from` is an identity, so every lane may start from it. |
+    | `positions` | These fields hold an element's position, which `combine` only selects and compares. |
+    | `ascending` | Each element's position is greater than those before it. |
+    | `cold` | It runs rarely, so its code should be small. |
+
+    The block form is that of `reduc.reduce`.
+
+    ```mlir
+    %sum = reduc.chain commutative (%i = %lo to %hi runs 1 to ?) : f64 {
+      ...
+      reduc.yield %x : f64
+    }
+    combine { arith.addf }
+    ```
+  }];
+  let arguments = (ins Variadic<I64>:$lowers, Variadic<I64>:$uppers,
+                       Variadic<AnyType>:$from, Optional<I1>:$started,
+                       DenseI64ArrayAttr:$steps, DenseI64ArrayAttr:$least,
+                       DenseI64ArrayAttr:$most, Reduc_OrderAttr:$order,
+                       OptionalAttr<I64Attr>:$length, UnitAttr:$vectorize,
+                       UnitAttr:$neutral,
+                       OptionalAttr<DenseI64ArrayAttr>:$positions,
+                       UnitAttr:$ascending, UnitAttr:$cold);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$element, SizedRegion<1>:$combine,
+                        Reduc_OptionalRegion:$anchor,
+                        Reduc_OptionalRegion:$terms,
+                        Reduc_OptionalRegion:$close);
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$types,
+                                 "const ChainSpec &":$spec)>];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    ChainSpec getSpec();
+    /// Whether its body holds no loop.
+    bool isLeaf();
+  }];
+}
+
+def Reduc_ParamOp : Reduc_Op<"param", [
+    Pure, DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "A slot of the kernel's frame";
+  let description = [{
+    The name is only for the reader.
+
+    ```mlir
+    %extent = reduc.param "extent" %frame[4] : i64
+    ```
+  }];
+  let arguments = (ins StrAttr:$label, Reduc_Pointer:$frame,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$slot);
+  let results = (outs AnyTypeOf<[I64, Reduc_Pointer]>:$result);
+  let assemblyFormat = "$label $frame `[` $slot `]` attr-dict `:` type($result)";
+}
+
+def Reduc_LocalOp : Reduc_Op<"local", [MemoryEffects<[MemAlloc]>]> {
+  let summary = "Bytes on the kernel's stack";
+  let description = [{ They are aligned to a cache line, and not set. }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes);
+  let results = (outs Reduc_Pointer:$result);
+  let assemblyFormat = "$bytes attr-dict";
+}
+
+def Reduc_OffsetOp : Reduc_Op<"offset", [Pure, AttrSizedOperandSegments]> {
+  let summary = "A sum of indices times strides";
+  let description = [{
+    It is an address relative to an operand, or a position. With `lanes` the
+    result is a vector: its lanes count through those extents in row-major
+    order, and add their own strides. Loads and stores look at this op to tell a
+    contiguous vector from a strided one.
+
+    ```mlir
+    %at = reduc.offset [%i, %j] by [%stride, %c4] lanes [16] by [%c4]
+        : vector<16xi64>
+    ```
+  }];
+  let arguments = (ins Variadic<I64>:$indices, Variadic<I64>:$strides,
+                       OptionalAttr<DenseI64ArrayAttr>:$lanes,
+                       Variadic<I64>:$laneStrides);
+  let results = (outs SignlessIntegerLike:$result);
+  let assemblyFormat = [{
+    ` ` `[` $indices `]` `by` ` ` `[` $strides `]`
+    (`lanes` $lanes^ `by` ` ` `[` $laneStrides `]`)? attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Reduc_Stored : TypeOrValueSemanticsContainer<
+    AnyTypeOf<[I8, I16, I32, I64, F16, BF16, F32, F64]>, "stored element">;
+
+class Reduc_OffsetsFor<string value> : TypesMatchWith<
+    "each lane has an i64 offset", value, "offset",
+    "::reduc::ir::typeLike($_self, ::mlir::IntegerType::get($_ctxt, 64))">;
+
+def Reduc_LoadOp : Reduc_Op<"load", [
+    MemoryEffects<[MemRead]>, Reduc_OffsetsFor<"result">]> {
+  let summary = "Reads the element at a byte offset, or one for each lane";
+  let description = [{
+    It needs no alignment and touches no other byte. A boolean is an `i8` here.
+    `swapped` reverses the bytes of each element.
+  }];
+  let arguments = (ins Reduc_Pointer:$base, SignlessIntegerLike:$offset,
+                       UnitAttr:$swapped);
+  let results = (outs Reduc_Stored:$result);
+  let assemblyFormat = [{
+    $base `[` $offset `]` (`swapped` $swapped^)? attr-dict `:` type($result)
+  }];
+}
+
+def Reduc_StoreOp : Reduc_Op<"store", [
+    MemoryEffects<[MemWrite]>, Reduc_OffsetsFor<"value">]> {
+  let summary = "Writes the element at a byte offset, or one for each lane";
+  let description = [{ The counterpart of `reduc.load`. }];
+  let arguments = (ins Reduc_Stored:$value, Reduc_Pointer:$base,
+                       SignlessIntegerLike:$offset, UnitAttr:$swapped);
+  let assemblyFormat = [{
+    $value `,` $base `[` $offset `]` (`swapped` $swapped^)? attr-dict
+    `:` type($value)
+  }];
+}
+
+def Reduc_RowOp : Reduc_Op<"row", [
+    Pure, TypesMatchWith<"the result is a row of the tile", "tile", "result",
+                         "::reduc::ir::rowType($_self)">]> {
+  let summary = "One row of a loaded tile";
+  let description = [{
+    The index is that of a chain's tile loop, and so is a constant once that is
+    unrolled.
+  }];
+  let arguments = (ins FixedVectorOfRank<[2]>:$tile, I64:$index);
+  let results = (outs AnyVectorOfNonZeroRank:$result);
+  let assemblyFormat = "$tile `[` $index `]` attr-dict `:` type($tile)";
+}
+
+def Reduc_AddPairOp : Reduc_Op<"add_pair", [
+    Pure, Elementwise, SameOperandsAndResultType]> {
+  let summary = "Adds two floats that are each held as a high and a low part";
+  let description = [{
+    The low part collects the rounding errors of the high one, so a long
+    float64 sum loses nothing to its length.
+  }];
+  let arguments = (ins FloatLike:$leftHigh, FloatLike:$leftLow,
+                       FloatLike:$rightHigh, FloatLike:$rightLow);
+  let results = (outs FloatLike:$high, FloatLike:$low);
+  let assemblyFormat = "operands attr-dict `:` type($high)";
+}
+
+def Reduc_VacantIfOp : Reduc_Op<"vacant_if", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Tells the host if an output has no value";
+  let description = [{
+    If the condition holds in any lane, the call ends in an error once its
+    tasks have run.
+  }];
+  let arguments = (ins BoolLike:$condition, Reduc_Pointer:$frame);
+  let assemblyFormat = "$condition `,` $frame attr-dict `:` type($condition)";
+}
+
+#endif // REDUC_OPS_TD

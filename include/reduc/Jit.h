@@ -1,0 +1,74 @@
+// Functions traced from C++.
+
+#pragma once
+
+#include "reduc/Expr.h"
+#include "reduc/Program.h"
+
+#include <tuple>
+#include <utility>
+
+namespace reduc {
+
+/// Expressions over `Expr::argument`s, as a function. Numbers in them are
+/// frozen; numbers passed as arguments are run-time values.
+class REDUC_API Function {
+public:
+  Function(std::vector<Expr> results, unsigned numArguments);
+
+  /// Each argument is an array or a number.
+  std::vector<Array> run(std::span<const Expr> arguments,
+                         const Context &context = {}) const;
+
+  /// This function for arguments of these types and ranks. It takes those
+  /// arguments, and then any arrays that the function captured.
+  Program program(std::span<const Expr> arguments) const;
+
+private:
+  struct Impl;
+  std::shared_ptr<Impl> impl;
+};
+
+/// What `jit` returns: gives an `Array`, or one for each expression of a tuple.
+template <size_t NumArguments, bool ReturnsOne>
+class Jitted : public Function {
+public:
+  explicit Jitted(std::vector<Expr> results)
+      : Function(std::move(results), NumArguments) {}
+
+  template <std::convertible_to<Expr>... Arguments>
+    requires(sizeof...(Arguments) == NumArguments)
+  auto operator()(const Arguments &...arguments) const {
+    std::vector<Array> results =
+        run(std::initializer_list<Expr>{Expr(arguments)...});
+    if constexpr (ReturnsOne)
+      return results.front();
+    else
+      return results;
+  }
+};
+
+namespace detail {
+/// Calls `f` on as many arguments as it takes.
+template <typename F, typename... Exprs>
+auto trace(F &f, const Exprs &...arguments) {
+  constexpr size_t kCount = sizeof...(Exprs);
+  static_assert(kCount <= 32, "jit needs a function of at most 32 reduc::Expr");
+  if constexpr (!std::invocable<F &, Exprs...>)
+    return trace(f, arguments..., Expr::argument(kCount));
+  else if constexpr (std::convertible_to<decltype(f(arguments...)), Expr>)
+    return Jitted<kCount, true>({f(arguments...)});
+  else
+    return Jitted<kCount, false>(std::apply(
+        [](const auto &...results) { return std::vector<Expr>{results...}; },
+        f(arguments...)));
+}
+} // namespace detail
+
+/// Traces `f`, which takes `Expr`s and returns one or a tuple of them, once.
+template <typename F>
+auto jit(F f) {
+  return detail::trace(f);
+}
+
+} // namespace reduc

@@ -1,0 +1,46 @@
+// The calling convention of kernels:
+//
+//   void kernel(int64_t *frame, void *scratch, int64_t first, int64_t end)
+//
+// runs the tasks in [first, end). The frame holds all that the plan leaves to
+// run time.
+
+#pragma once
+
+#include "reduc/Plan/Tasks.h"
+
+namespace reduc::plan {
+
+/// Numbers the 8-byte slots of a frame.
+class FrameLayout {
+public:
+  /// `numOperands` counts the position.
+  explicit FrameLayout(size_t numOperands) : numOperands(numOperands) {}
+
+  /// A kernel sets this when a result has no value.
+  static constexpr size_t kVacant = 0;
+  /// An operand's address.
+  static size_t origin(size_t operand) { return 1 + operand; }
+  size_t extent(size_t loop) const { return size(loop); }
+  size_t grain(size_t loop) const { return size(loop) + 1; }
+  size_t pieces(size_t loop) const { return size(loop) + 2; }
+  size_t stride(size_t loop, size_t operand) const {
+    return size(loop) + 3 + operand;
+  }
+  size_t size(size_t numLoops) const {
+    return 1 + numOperands + numLoops * (3 + numOperands);
+  }
+
+private:
+  size_t numOperands;
+};
+
+using Frame = llvm::SmallVector<int64_t, 32>;
+
+/// Whether kernels compiled for `plan` are right for `problem`.
+bool conforms(const Plan &plan, const Problem &problem);
+
+/// The frame for `problem`, but for the operands' addresses.
+Frame makeFrame(const Plan &plan, const Problem &problem, const Tasks &tasks);
+
+} // namespace reduc::plan

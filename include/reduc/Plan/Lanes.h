@@ -1,0 +1,38 @@
+// Vector widths and block lengths.
+
+#pragma once
+
+#include "reduc/Plan/Problem.h"
+
+namespace reduc::plan {
+
+inline constexpr int64_t kMaxLanes = 128;
+
+/// A steady loop that is to be vectorised.
+struct LaneRequest {
+  /// The size of a vector register.
+  int64_t vectorBytes = 16;
+  /// The size of each field of the state that it carries.
+  Ints fieldBytes = {};
+  /// It runs at least this often, or 1 if that is unknown.
+  int64_t least = 1;
+  /// Whether one register is enough: its body is unrolled, or it runs rarely.
+  bool compact = false;
+  /// How many outputs lie side by side in each of its iterations.
+  int64_t interleaved = 1;
+  /// Whether elements are fetched one at a time.
+  bool gathers = false;
+};
+
+/// How many iterations to take in one step; a power of two.
+int64_t chooseLanes(const LaneRequest &request);
+
+/// Rounding errors grow with the length of a float sum, so each lane adds this
+/// many elements before its block is closed into a wider state.
+inline constexpr int64_t kFloatBlockLength = 64;
+
+/// 32 bits hold any sum of this many 16-bit integers, and their offsets, with
+/// room for a last block that takes a remainder too.
+inline constexpr int64_t kIntegerBlockLength = 1 << 14;
+
+} // namespace reduc::plan

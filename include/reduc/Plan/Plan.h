@@ -1,0 +1,59 @@
+// How to traverse one reduction. A plan holds just what changes the code, so
+// it is also the layout class: problems with equal plans share their kernels.
+
+#pragma once
+
+#include "reduc/Plan/Problem.h"
+
+#include "llvm/ADT/Hashing.h"
+
+#include <optional>
+#include <string>
+
+namespace reduc::plan {
+
+/// The longest loop whose extent is compiled in.
+inline constexpr int64_t kMaxStaticExtent = 16;
+
+struct Loop {
+  /// The dims of the iteration space that it runs over, outermost first.
+  Ints dims;
+  bool reduced = false;
+  /// Bounds on its extent, and on each piece that a task takes of it.
+  int64_t least = 1;
+  int64_t most = kDynamic;
+  /// For each operand of the problem.
+  Ints strides;
+
+  bool isStatic() const { return least == most; }
+  bool operator==(const Loop &) const = default;
+};
+
+/// Whether the reduced dims hold no elements.
+enum class Emptiness : uint8_t { Never, Maybe, Always };
+
+struct Plan {
+  /// From the largest strides to the smallest.
+  llvm::SmallVector<Loop, 3> loops;
+  /// The loop whose iterations become vector lanes. A static loop inside it
+  /// is a *tile*, of which each step takes the whole.
+  std::optional<unsigned> laneLoop;
+  /// If not 0, the innermost kept loop is a *strip*: its states stay in cache
+  /// while this many rows at a time are added to them.
+  int64_t stripRows = 0;
+  /// Whether tasks share outputs, and so leave states for a merge.
+  bool merged = false;
+  Emptiness emptiness = Emptiness::Never;
+  /// The operands that are stored in the opposite byte order.
+  Ints swapped;
+
+  std::optional<unsigned> innermostKeptLoop() const;
+  bool operator==(const Plan &) const = default;
+};
+
+llvm::hash_code hash_value(const Plan &plan); // NOLINT: LLVM looks for it.
+
+/// Without `reorder`, there is one loop for each dim, in logical order.
+Plan choosePlan(const Problem &problem, bool reorder);
+
+} // namespace reduc::plan

@@ -1,0 +1,80 @@
+// A program as the host sees it: plain data, with no IR in it.
+
+#pragma once
+
+#include "reduc/DType.h"
+#include "reduc/Error.h"
+#include "reduc/Plan/Plan.h"
+
+#include "llvm/Support/Error.h"
+
+#include <span>
+#include <variant>
+#include <vector>
+
+namespace reduc::plan {
+
+/// An argument, a constant or a stage's result.
+struct Buffer {
+  DType dtype = DType::Bool;
+  /// As declared: extents may be dynamic.
+  Ints shape;
+  /// A constant's elements, in hexadecimal.
+  std::optional<std::string> constant;
+};
+
+/// What a stage is compiled to.
+struct Kernels {
+  Plan plan;
+  /// Whether `main` takes a range of tasks, or does all the work in one.
+  bool split = false;
+  /// Symbols, each empty if there is no such kernel. `merge` follows `main`,
+  /// and `empty` replaces both when there are no elements.
+  std::string main, merge, empty;
+};
+
+/// One reduction. It names its operands by their index in `Schedule::buffers`.
+struct Stage {
+  Ints inputs, inits, scalars, results;
+  uint32_t reducedDims = 0;
+  bool keepdims = false;
+  /// Whether reducing no elements is an error.
+  bool needsElements = false;
+  Traits traits;
+  std::optional<Kernels> kernels;
+
+  /// In the order of `Problem::operands`.
+  Ints operands() const;
+};
+
+/// Runs its stages in order, allocating each one's results first.
+struct Schedule {
+  std::string name;
+  /// The arguments come first.
+  std::vector<Buffer> buffers;
+  unsigned numArguments = 0;
+  std::vector<Stage> stages;
+  Ints results;
+
+  std::string serialize() const;
+  static llvm::Expected<Schedule> deserialize(llvm::StringRef text);
+};
+
+/// A schedule applied to particular arguments.
+struct Instance {
+  /// For each buffer.
+  std::vector<Layout> layouts;
+  /// For each stage.
+  std::vector<Problem> problems;
+};
+
+/// Infers every shape, or says which do not fit. A result is row-major unless
+/// it has a layout in `outs`, which may be shorter than the results.
+std::variant<Instance, Error>
+instantiate(const Schedule &schedule, llvm::ArrayRef<Layout> arguments,
+            llvm::ArrayRef<std::optional<Layout>> outs);
+
+Error wrongOutShape(std::span<const int64_t> out,
+                    std::span<const int64_t> result);
+
+} // namespace reduc::plan

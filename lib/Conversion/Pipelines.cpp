@@ -1,0 +1,50 @@
+#include "reduc/Conversion/Passes.h"
+#include "reduc/Dialect/Passes.h"
+#include "reduc/Dialect/Reduc.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+
+namespace reduc::ir {
+
+#define GEN_PASS_REGISTRATION
+#include "reduc/Conversion/Passes.h.inc"
+
+void buildCpuPipeline(OpPassManager &manager,
+                      const CpuPipelineOptions &options) {
+  if (options.orderLoops)
+    manager.addPass(createOrderLoops());
+  if (options.split)
+    manager.addPass(createSplit({options.vectorBytes}));
+  if (options.vectorize)
+    manager.addPass(createVectorize({options.vectorBytes}));
+  if (options.peelInit)
+    manager.addPass(createPeelInit());
+  manager.addPass(createLowerToLoops());
+  manager.addPass(createExpandArithmetic({options.nativeHalf}));
+  manager.addPass(createConvertToLLVM());
+}
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<ReducDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
+                  scf::SCFDialect, vector::VectorDialect>();
+}
+
+void registerPasses() {
+  registerTransformPasses();
+  registerConversionPasses();
+  PassPipelineRegistration<CpuPipelineOptions>(
+      "reduc-cpu-pipeline", "Compile reductions down to the LLVM dialect",
+      buildCpuPipeline);
+}
+
+} // namespace reduc::ir

@@ -1,0 +1,21 @@
+// Loads and stores of vectors whose lanes lie at regular strides.
+
+#pragma once
+
+#include "Dialect/IR/Emitter.h"
+
+namespace reduc::ir {
+
+/// The offset of lane 0.
+mlir::Value firstLane(Emitter &b, OffsetOp offset);
+/// The offset of each lane.
+mlir::Value allLanes(Emitter &b, OffsetOp offset);
+
+mlir::Value advance(Emitter &b, mlir::Value pointer, mlir::Value bytes);
+
+mlir::Value loadLanes(Emitter &b, mlir::Type type, mlir::Value base,
+                      mlir::Value offset);
+void storeLanes(Emitter &b, mlir::Value value, mlir::Value base,
+                mlir::Value offset);
+
+} // namespace reduc::ir

@@ -1,0 +1,200 @@
+#include "Dialect/IR/Emitter.h"
+
+#include "Dialect/IR/Regions.h"
+#include "Dialect/IR/Vectors.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace reduc::ir {
+
+Values concat(ValueRange first, ValueRange second) {
+  Values values(first);
+  llvm::append_range(values, second);
+  return values;
+}
+
+Value Emitter::makeNamed(OperationName name, ValueRange operands, Type type) {
+  return OpBuilder::create(getLoc(), name.getIdentifier(), operands, type)
+      ->getResult(0);
+}
+
+Value Emitter::constant(Type type, TypedAttr value) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    value = DenseElementsAttr::get(vector, Attribute(value));
+  return make<arith::ConstantOp>(value);
+}
+
+Value Emitter::integer(Type type, int64_t value) {
+  Type element = getElementTypeOrSelf(type);
+  APInt bits = APInt(64, value).trunc(element.getIntOrFloatBitWidth());
+  return constant(type, getIntegerAttr(element, bits));
+}
+
+Value Emitter::real(Type type, double value) {
+  return constant(type, getFloatAttr(getElementTypeOrSelf(type), value));
+}
+
+Value Emitter::zero(Type type) {
+  return make<arith::ConstantOp>(getZeroAttr(type));
+}
+
+Value Emitter::compare(arith::CmpIPredicate predicate, Value a, Value b) {
+  return make<arith::CmpIOp>(predicate, a, b);
+}
+
+Value Emitter::compare(arith::CmpFPredicate predicate, Value a, Value b) {
+  return make<arith::CmpFOp>(predicate, a, b);
+}
+
+Value Emitter::isZero(Value value) {
+  return compare(arith::CmpIPredicate::eq, value, zero(value.getType()));
+}
+
+Value Emitter::isNonzero(Value value) {
+  return compare(arith::CmpIPredicate::ne, value, zero(value.getType()));
+}
+
+Value Emitter::select(Value condition, Value ifTrue, Value ifFalse) {
+  return make<arith::SelectOp>(condition, ifTrue, ifFalse);
+}
+
+Values Emitter::select(Value condition, ValueRange ifTrue, ValueRange ifFalse) {
+  Values selected;
+  for (auto [a, b] : llvm::zip_equal(ifTrue, ifFalse))
+    selected.push_back(select(condition, a, b));
+  return selected;
+}
+
+Values Emitter::loop(const Span &span, ValueRange carried,
+                     function_ref<Values(Value, ValueRange)> body) {
+  return make<scf::ForOp>(
+             span.lower, span.upper, index(span.step), carried,
+             [&](OpBuilder &, Location, Value index, ValueRange state) {
+               make<scf::YieldOp>(body(index, state));
+             })
+      .getResults();
+}
+
+Values Emitter::branch(Value condition, function_ref<Values()> ifTrue,
+                       function_ref<Values()> ifFalse) {
+  return make<scf::IfOp>(
+             condition,
+             [&](OpBuilder &, Location) { make<scf::YieldOp>(ifTrue()); },
+             [&](OpBuilder &, Location) { make<scf::YieldOp>(ifFalse()); })
+      .getResults();
+}
+
+void Emitter::each(const Span &span, bool vectorize,
+                   function_ref<void(Value, Value)> body) {
+  auto op =
+      make<EachOp>(span.lower, span.upper, span.least, span.most, vectorize);
+  fill(op.getRegion(), Types(2, getI64Type()), [&](ValueRange arguments) {
+    body(arguments[0], arguments[1]);
+    return Values();
+  });
+}
+
+ChainOp Emitter::chainOp(const ChainSpec &spec, Body element,
+                         Combiner combine) {
+  // The state's types are those of an element, which must be built in place.
+  auto draft = make<ChainOp>(TypeRange(), spec);
+  fill(draft.getElement(), Types(spec.spans.size(), getI64Type()), element);
+  Types state(yielded(draft.getElement()).getTypes());
+  auto op = make<ChainOp>(state, spec);
+  op.getElement().takeBody(draft.getElement());
+  draft.erase();
+  fill(op.getCombine(), state, state, combine);
+  return op;
+}
+
+Values Emitter::chain(const ChainSpec &spec, Body element, Combiner combine) {
+  if (spec.spans.empty() && spec.from.empty())
+    return element({});
+  return chainOp(spec, element, combine).getResults();
+}
+
+void Emitter::fill(Region &region, TypeRange arguments, Body body) {
+  InsertionGuard guard(*this);
+  Block *block = createBlock(&region, {}, arguments,
+                             SmallVector<Location>(arguments.size(), getLoc()));
+  make<YieldOp>(body(block->getArguments()));
+}
+
+void Emitter::fill(Region &region, TypeRange first, TypeRange second,
+                   Combiner body) {
+  fill(region, concat(first, second), [&](ValueRange arguments) {
+    return body(arguments.take_front(first.size()),
+                arguments.drop_front(first.size()));
+  });
+}
+
+Value Emitter::offset(ValueRange indices, ValueRange strides) {
+  return make<OffsetOp>(getI64Type(), indices, strides, nullptr, ValueRange());
+}
+
+Value Emitter::load(Type type, Value base, Value offset, bool swapped) {
+  if (type.isInteger(1))
+    return isNonzero(make<LoadOp>(getI8Type(), base, offset));
+  return make<LoadOp>(type, base, offset, swapped);
+}
+
+void Emitter::store(Value value, Value base, Value offset, bool swapped) {
+  if (value.getType().isInteger(1))
+    value = convert<arith::ExtUIOp>(value, getI8Type());
+  make<StoreOp>(value, base, offset, swapped);
+}
+
+func::FuncOp Emitter::function() {
+  return getBlock()->getParent()->getParentOfType<func::FuncOp>();
+}
+
+Values Emitter::mapped(ValueRange values) const {
+  return llvm::map_to_vector(values,
+                             [&](Value value) { return mapped(value); });
+}
+
+void Emitter::copy(Operation &op) {
+  if (!op.hasTrait<OpTrait::Elementwise>() &&
+      !isa<LoadOp, StoreOp, VacantIfOp>(op)) {
+    clone(op, mapping);
+    return;
+  }
+  Values operands = mapped(op.getOperands());
+  Type widest = std::ranges::max(operands, {}, [](Value operand) {
+                  return numLanes(operand.getType());
+                }).getType();
+  for (Value &operand : operands)
+    if (!isa<PointerType>(operand.getType()))
+      operand = spread(*this, operand, widest);
+
+  Operation *copied = clone(op, mapping);
+  copied->setOperands(operands);
+  for (Value result : copied->getResults()) {
+    // A select follows its operands, so that a field can be made narrower.
+    Type source =
+        isa<arith::SelectOp>(op) ? operands[1].getType() : result.getType();
+    result.setType(typeLike(widest, getElementTypeOrSelf(source)));
+  }
+}
+
+Values Emitter::apply(Region &region, ValueRange arguments,
+                      function_ref<Value(Operation &)> replace) {
+  mapping.map(region.getArguments(), arguments);
+  for (Operation &op : region.front().without_terminator()) {
+    if (Value replacement = replace ? replace(op) : Value())
+      mapping.map(op.getResult(0), replacement);
+    else
+      copy(op);
+  }
+  return mapped(yielded(region));
+}
+
+Values Emitter::apply(Region &region, ValueRange first, ValueRange second,
+                      function_ref<Value(Operation &)> replace) {
+  return apply(region, concat(first, second), replace);
+}
+
+} // namespace reduc::ir

@@ -1,0 +1,120 @@
+#include "Dialect/Transforms/Chains.h"
+
+#include "Dialect/IR/Vectors.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace reduc::ir {
+
+Values combineStates(Emitter &b, ChainOp chain, ValueRange left,
+                     ValueRange right) {
+  return combineInOrder(b, chain, /*ascending=*/false, left, right);
+}
+
+Values combineInOrder(Emitter &b, ChainOp chain, bool ascending,
+                      ValueRange left, ValueRange right) {
+  Region &combine = chain.getCombine();
+  auto settle = [&](Operation &op) -> Value {
+    auto compare = dyn_cast<arith::CmpIOp>(op);
+    if (!compare || !ascending)
+      return {};
+    for (int64_t field : chain.getPositions().value_or(ArrayRef<int64_t>())) {
+      Value earlier = combine.getArgument(field);
+      if (!llvm::is_contained(op.getOperands(), earlier))
+        continue;
+      auto rank = [&](Value side) { return APInt(64, side != earlier); };
+      return b.integer(compare.getType(),
+                       arith::applyCmpPredicate(compare.getPredicate(),
+                                                rank(compare.getLhs()),
+                                                rank(compare.getRhs())));
+    }
+    return {};
+  };
+  Values state = b.apply(combine, left, right, settle);
+  for (auto [value, like] : llvm::zip(state, left))
+    value = spread(b, value, like.getType());
+  return state;
+}
+
+Values chainLike(Emitter &b, ChainOp original, const ChainSpec &spec,
+                 Body element) {
+  return b.chain(spec, element, [&](ValueRange left, ValueRange right) {
+    return combineStates(b, original, left, right);
+  });
+}
+
+EachOp interleavedLoop(ChainOp chain) {
+  auto each = chain->getParentOfType<EachOp>();
+  return chain.getVectorize() && each && each.getVectorize() ? each : nullptr;
+}
+
+/// Whether some load in `scope` moves by a run-time stride with `index`.
+static bool gathers(Operation *scope, Value index) {
+  return scope
+      ->walk([&](LoadOp load) {
+        auto offset = load.getOffset().getDefiningOp<OffsetOp>();
+        if (offset)
+          for (auto [term, stride] :
+               llvm::zip(offset.getIndices(), offset.getStrides()))
+            if (term == index && !matchPattern(stride, m_Constant()))
+              return WalkResult::interrupt();
+        return WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+static plan::LaneRequest request(TypeRange state, int64_t vectorBytes,
+                                 int64_t least) {
+  plan::LaneRequest request{.vectorBytes = vectorBytes, .least = least};
+  for (Type type : state)
+    request.fieldBytes.push_back(byteSize(type));
+  return request;
+}
+
+static void describeLoads(plan::LaneRequest &request, ChainOp chain,
+                          Value index) {
+  ChainSpec spec = chain.getSpec();
+  request.compact = spec.cold || spec.hasTile();
+  // A tile's rows are loaded whole at any stride.
+  request.gathers = !spec.hasTile() && gathers(chain, index);
+}
+
+int64_t lanesAlong(ChainOp chain, TypeRange state, int64_t vectorBytes) {
+  ChainSpec spec = chain.getSpec();
+  size_t main = spec.numLoops() - 1;
+  plan::LaneRequest along = request(state, vectorBytes, spec.spans[main].least);
+  describeLoads(along, chain, chain.getElement().getArgument(main));
+  if (EachOp each = interleavedLoop(chain))
+    along.interleaved = each.getSpan().least;
+  return plan::chooseLanes(along);
+}
+
+int64_t lanesAcross(func::FuncOp kernel, int64_t vectorBytes) {
+  // The innermost chains decide, and in a kernel without any, the stores.
+  std::optional<int64_t> byChains;
+  int64_t byStores = plan::kMaxLanes;
+  kernel.walk([&](EachOp each) {
+    if (!each.getVectorize())
+      return;
+    int64_t least = each.getSpan().least;
+    each.walk([&](ChainOp chain) {
+      if (!chain.isLeaf() || chain.getSpec().spans.empty())
+        return;
+      auto across = request(chain.getResultTypes(), vectorBytes, least);
+      describeLoads(across, chain, each.getIndex());
+      byChains = std::min(byChains.value_or(plan::kMaxLanes),
+                          plan::chooseLanes(across));
+    });
+    each.walk([&](StoreOp store) {
+      auto across = request(store.getValue().getType(), vectorBytes, least);
+      across.compact = true;
+      across.gathers = gathers(each, each.getIndex());
+      byStores = std::min(byStores, plan::chooseLanes(across));
+    });
+  });
+  return byChains.value_or(byStores);
+}
+
+} // namespace reduc::ir

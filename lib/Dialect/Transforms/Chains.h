@@ -1,0 +1,37 @@
+// Working with `reduc.chain`.
+
+#pragma once
+
+#include "Dialect/IR/Emitter.h"
+#include "reduc/Plan/Lanes.h"
+
+namespace reduc::ir {
+
+/// Emits `chain`'s combine, on states of any number of lanes.
+Values combineStates(Emitter &b, ChainOp chain, mlir::ValueRange left,
+                     mlir::ValueRange right);
+
+/// The same where `right` holds the elements that follow those of `left`. With
+/// `ascending` positions, that settles every comparison between them.
+Values combineInOrder(Emitter &b, ChainOp chain, bool ascending,
+                      mlir::ValueRange left, mlir::ValueRange right);
+
+/// A chain with `original`'s combine.
+Values chainLike(Emitter &b, ChainOp original, const ChainSpec &spec,
+                 Body element);
+
+/// The `reduc.each` whose outputs share the lanes along `chain`, if any.
+EachOp interleavedLoop(ChainOp chain);
+
+/// How many lanes to run along `chain`, were it to carry `state`.
+int64_t lanesAlong(ChainOp chain, mlir::TypeRange state, int64_t vectorBytes);
+
+/// How many lanes to run across the marked loops of a kernel. It is one number,
+/// so that they agree on their slots.
+int64_t lanesAcross(mlir::func::FuncOp kernel, int64_t vectorBytes);
+
+/// Replaces `chain` by loops. With `peel`, its steady loop has no test for the
+/// first element.
+void lowerChain(ChainOp chain, bool peel);
+
+} // namespace reduc::ir

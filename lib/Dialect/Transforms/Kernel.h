@@ -1,0 +1,51 @@
+// What the passes share about kernels.
+
+#pragma once
+
+#include "Dialect/IR/Emitter.h"
+#include "reduc/Plan/Frame.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace reduc::ir {
+
+/// Marks a function as a kernel. The passes leave all others alone.
+inline constexpr llvm::StringLiteral kKernelAttrName = "reduc.kernel";
+/// The most lanes that a kernel's vectors have.
+inline constexpr llvm::StringLiteral kLanesAttrName = "reduc.lanes";
+
+enum KernelArgument : uint8_t { Frame, Scratch, FirstTask, EndTask };
+
+llvm::SmallVector<mlir::func::FuncOp> kernelsOf(mlir::ModuleOp module);
+
+/// Replaces each `reduc.reduce` by a launch of its kernels. Without `reorder`,
+/// they have one loop for each dim, in logical order.
+mlir::LogicalResult outlineKernels(mlir::ModuleOp module, bool reorder);
+
+/// Hoists constants, and removes dead and repeated ops.
+void tidy(mlir::func::FuncOp kernel);
+
+/// Emits what a plan knows as constants, and the rest as reads of the frame at
+/// the top of the kernel.
+class FrameReader {
+public:
+  FrameReader(Emitter &b, const plan::Plan &plan, size_t numOperands)
+      : b(b), plan(plan), slots(numOperands) {}
+
+  mlir::Value origin(size_t operand, llvm::StringRef label);
+  mlir::Value extent(size_t loop);
+  mlir::Value grain(size_t loop);
+  mlir::Value pieces(size_t loop);
+
+  /// Where `operand` is at `indices`, which has one for each loop.
+  mlir::Value offset(size_t operand, llvm::ArrayRef<mlir::Value> indices);
+
+private:
+  mlir::Value read(llvm::StringRef label, size_t slot, mlir::Type type);
+
+  Emitter &b;
+  const plan::Plan &plan;
+  plan::FrameLayout slots;
+};
+
+} // namespace reduc::ir

@@ -1,0 +1,163 @@
+// Lowers chains to loops. A chain's state is a value that may not exist yet,
+// and what is known about that decides the code:
+//
+//   started             loop
+//   not started         f(a1); if there is more, op(f(a1), f(a2)) and loop
+//   known at run time   if not started, f(a1); loop
+
+#include "reduc/Dialect/Passes.h"
+
+#include "Dialect/Transforms/Chains.h"
+#include "Dialect/Transforms/Kernel.h"
+
+using namespace mlir;
+
+namespace reduc::ir {
+
+#define GEN_PASS_DEF_PEELINIT
+#include "reduc/Dialect/Passes.h.inc"
+
+namespace {
+
+/// The elements combined so far.
+struct Partial {
+  /// Empty if there are surely none.
+  Values state;
+  /// Whether `state` counts; null if it surely does.
+  Value started = {};
+
+  bool surelyStarted() const { return !state.empty() && !started; }
+};
+
+class ChainLowering {
+public:
+  ChainLowering(ChainOp chain, bool peel)
+      : chain(chain), spec(chain.getSpec()), peel(peel), b(chain),
+        indices(spec.spans.size()) {}
+
+  Values run() { return emitFrom(0, {spec.from, spec.started}); }
+
+private:
+  /// Emits the loops from `depth` inwards. They run at least once, or else had
+  /// a start, so there is a state after them.
+  Values emitFrom(size_t depth, const Partial &partial) {
+    if (depth == spec.spans.size())
+      return absorb(partial, b.apply(chain.getElement(), indices));
+    if (depth == spec.numLoops())
+      return emitTile(depth, partial);
+    if (partial.surelyStarted())
+      return emitSteady(depth, spec.spans[depth].lower, partial.state);
+    if (!peel || depth + 1 < spec.numLoops())
+      return emitRolled(depth, partial);
+    return partial.started ? emitMaybeStarted(depth, partial)
+                           : emitFromData(depth);
+  }
+
+  Values emitAt(size_t depth, Value index, const Partial &partial) {
+    indices[depth] = index;
+    return emitFrom(depth + 1, partial);
+  }
+
+  Values absorb(const Partial &partial, Values element) {
+    if (partial.state.empty())
+      return element;
+    auto combined = [&] {
+      return combineInOrder(b, chain, spec.ascending && peel, partial.state,
+                            element);
+    };
+    if (!partial.started)
+      return combined();
+    return b.branch(partial.started, combined, [&] { return element; });
+  }
+
+  Values emitTile(size_t depth, Partial partial) {
+    const Span &tile = spec.spans[depth];
+    for (int64_t count : llvm::seq(tile.least))
+      partial = {emitAt(depth, b.add(tile.lower, count * tile.step), partial)};
+    return partial.state;
+  }
+
+  Values emitSteady(size_t depth, Value lower, ValueRange state) {
+    Span rest = spec.spans[depth];
+    rest.lower = lower;
+    return b.loop(rest, state, [&](Value index, ValueRange carried) {
+      return emitAt(depth, index, {Values(carried)});
+    });
+  }
+
+  Values emitRolled(size_t depth, Partial partial) {
+    if (partial.state.empty()) {
+      for (Type type : chain.getResultTypes())
+        partial.state.push_back(b.zero(type));
+      partial.started = b.boolean(false);
+    }
+    const Span &span = spec.spans[depth];
+    return b.loop(span, partial.state, [&](Value index, ValueRange carried) {
+      Value started = b.createOrFold<arith::OrIOp>(
+          b.compare(arith::CmpIPredicate::ne, index, span.lower),
+          partial.started);
+      return emitAt(depth, index, {Values(carried), started});
+    });
+  }
+
+  Values emitFromData(size_t depth) {
+    const Span &span = spec.spans[depth];
+    Values first = emitAt(depth, span.lower, {});
+    Value second = b.add(span.lower, span.step);
+    // A tile has brought the first two elements already.
+    if (spec.tileExtent() > 1)
+      return emitSteady(depth, second, first);
+
+    auto twoOrMore = [&] {
+      Values firstTwo = emitAt(depth, second, {first});
+      return emitSteady(depth, b.add(second, span.step), firstTwo);
+    };
+    if (span.least >= 2)
+      return twoOrMore();
+    return b.branch(b.compare(arith::CmpIPredicate::slt, second, span.upper),
+                    twoOrMore, [&] { return first; });
+  }
+
+  Values emitMaybeStarted(size_t depth, const Partial &partial) {
+    const Span &span = spec.spans[depth];
+    Values next = b.branch(
+        partial.started, [&] { return concat(span.lower, partial.state); },
+        [&] {
+          Values first = emitAt(depth, span.lower, {});
+          return concat(b.add(span.lower, span.step), first);
+        });
+    return emitSteady(depth, next.front(), ArrayRef(next).drop_front());
+  }
+
+  ChainOp chain;
+  ChainSpec spec;
+  bool peel;
+  Emitter b;
+  Values indices;
+};
+
+struct PeelInitPass : impl::PeelInitBase<PeelInitPass> {
+  void runOnOperation() override {
+    if (failed(outlineKernels(getOperation(), /*reorder=*/false)))
+      return signalPassFailure();
+    for (func::FuncOp kernel : kernelsOf(getOperation())) {
+      // Lowering a chain changes which others are leaves.
+      SmallVector<std::pair<ChainOp, bool>> chains;
+      kernel.walk([&](ChainOp chain) {
+        chains.emplace_back(chain, chain.isLeaf() && !chain.getCold());
+      });
+      for (auto [chain, peel] : chains)
+        lowerChain(chain, peel);
+      tidy(kernel);
+    }
+  }
+};
+
+} // namespace
+
+void lowerChain(ChainOp chain, bool peel) {
+  chain->replaceAllUsesWith(ChainLowering(chain, peel).run());
+  chain.erase();
+}
+
+} // namespace reduc::ir

@@ -1,0 +1,316 @@
+// Reads a reducer from its regions, then wraps it twice: once to remove
+// skipping, and once for each field that is better held in another form.
+
+#include "Dialect/Transforms/Reducer.h"
+
+#include "Dialect/IR/Regions.h"
+
+using namespace mlir;
+
+namespace reduc::ir {
+namespace {
+
+//===----------------------------------------------------------------------===//
+// Reading the regions
+//===----------------------------------------------------------------------===//
+
+bool holdsPosition(ReduceOp op, unsigned field) {
+  if (op.getMap().empty() || !op.getInits().empty() ||
+      !yielded(op.getMap())[field].getDefiningOp<PositionOp>())
+    return false;
+  Region &combine = op.getCombine();
+  ValueRange state = yielded(combine);
+  Value sides[] = {combine.getArgument(field),
+                   combine.getArgument(state.size() + field)};
+  auto areSides = [&](ValueRange pair) {
+    return std::ranges::is_permutation(Values(pair), sides);
+  };
+  auto pick = state[field].getDefiningOp<arith::SelectOp>();
+  if (!pick || !pick->hasOneUse() ||
+      !areSides(pick->getOperands().drop_front()))
+    return false;
+  return llvm::all_of(sides, [&](Value side) {
+    return llvm::all_of(side.getUsers(), [&](Operation *user) {
+      return user == pick ||
+             (isa<arith::CmpIOp>(user) && areSides(user->getOperands()));
+    });
+  });
+}
+
+Field describeField(ReduceOp op, unsigned index, Type type) {
+  Field field{.type = type, .isPosition = holdsPosition(op, index)};
+  Operation *lone = loneOp(op.getCombine(), index);
+  if (lone && llvm::all_of(lone->getOperands(),
+                           [](Value side) { return side.hasOneUse(); })) {
+    field.lone = lone->getName();
+    field.identity = identityOf(lone, type);
+  }
+  return field;
+}
+
+/// Applies `region`, in which `IndexOp` stands for the given index.
+template <typename IndexOp>
+Reducer::WithIndex applyWithIndex(Region &region) {
+  return [&region](Emitter &b, ValueRange arguments, Value index) {
+    if (region.empty())
+      return Values(arguments);
+    return b.apply(region, arguments, [&](Operation &op) {
+      return isa<IndexOp>(op) ? index : Value();
+    });
+  };
+}
+
+Reducer::Binary applyToPair(Region &region) {
+  return [&region](Emitter &b, ValueRange first, ValueRange second) {
+    return b.apply(region, first, second);
+  };
+}
+
+Reducer readRegions(ReduceOp op) {
+  Reducer reducer;
+  for (auto [index, type] : llvm::enumerate(op.getStateTypes()))
+    reducer.fields.push_back(describeField(op, index, type));
+  reducer.map = applyWithIndex<PositionOp>(op.getMap());
+  reducer.combine = applyToPair(op.getCombine());
+  reducer.finish = applyWithIndex<CountOp>(op.getFinish());
+  reducer.lift = [&lift = op.getLift()](Emitter &b, ValueRange elements) {
+    return lift.empty() ? Values(elements) : b.apply(lift, elements);
+  };
+  if (Region &empty = op.getEmpty(); !empty.empty())
+    reducer.empty = [&empty](Emitter &b) { return b.apply(empty, {}); };
+  if (op.getLength() && op.getEffectiveOrder() != OrderClass::Fold)
+    reducer.block = {op.getLengthAttr().getInt(),
+                     yielded(op.getAnchor()).size(),
+                     Types(yielded(op.getTerms()).getTypes()),
+                     applyToPair(op.getAnchor()),
+                     applyToPair(op.getTerms()),
+                     applyToPair(op.getClose())};
+  return reducer;
+}
+
+//===----------------------------------------------------------------------===//
+// Skipping
+//===----------------------------------------------------------------------===//
+
+/// Extends `combine` to states that begin with a count. Unless absent states
+/// hold identities, the count also says which side is there to be used.
+Reducer::Binary withCount(const Reducer::Binary &combine, bool holdIdentities) {
+  return [=](Emitter &b, ValueRange left, ValueRange right) {
+    Values state = combine(b, left.drop_front(), right.drop_front());
+    if (!holdIdentities) {
+      state = b.select(b.isZero(right[0]), left.drop_front(), state);
+      state = b.select(b.isZero(left[0]), right.drop_front(), state);
+    }
+    return concat(b.add(left[0], right[0]), state);
+  };
+}
+
+Reducer::BlockForm withCount(const Reducer::BlockForm &form, Type count) {
+  return {form.length,
+          1 + form.anchored,
+          concat(count, form.sums),
+          withCount(form.anchor, /*holdIdentities=*/false),
+          [=](Emitter &b, ValueRange anchor, ValueRange state) {
+            Values terms =
+                form.terms(b, anchor.drop_front(), state.drop_front());
+            Value present = b.isNonzero(state[0]);
+            for (Value &term : terms)
+              term = b.select(present, term, b.zero(term.getType()));
+            return concat(state[0], terms);
+          },
+          [=](Emitter &b, ValueRange anchor, ValueRange sums) {
+            // Those present are counted in place of those visited.
+            Values own(sums.drop_front());
+            own.back() = b.convert<arith::TruncIOp>(sums[0], b.getI32Type());
+            return concat(sums[0], form.close(b, anchor.drop_front(), own));
+          }};
+}
+
+/// The results of an output with no elements, no init and no empty value.
+Values vacant(Emitter &b, Value isVacant, ValueRange results) {
+  return llvm::map_to_vector(results, [&](Value result) {
+    if (isa<FloatType>(result.getType()))
+      return b.real(result.getType(), std::numeric_limits<double>::quiet_NaN());
+    b.make<VacantIfOp>(isVacant, b.function().getArgument(0));
+    return result;
+  });
+}
+
+/// Puts the number of elements present, init included, before the state.
+Reducer removeSkipping(const Reducer &inner, Value keep, bool hasInit) {
+  bool holdIdentities =
+      !inner.block && llvm::all_of(inner.fields, [](const Field &field) {
+        return bool(field.identity);
+      });
+  Type count = IntegerType::get(keep.getContext(), 64);
+
+  Reducer outer = inner;
+  if (!holdIdentities)
+    for (Field &field : outer.fields)
+      field.lone.reset();
+  outer.fields.insert(outer.fields.begin(), Field{count});
+  outer.combine = withCount(inner.combine, holdIdentities);
+  if (inner.block)
+    outer.block = withCount(*inner.block, count);
+
+  outer.map = [=](Emitter &b, ValueRange elements, Value position) {
+    Values state = inner.map(b, elements, position);
+    if (holdIdentities)
+      for (auto [value, field] : llvm::zip(state, inner.fields))
+        value = b.select(b.mapped(keep), value,
+                         b.constant(field.type, field.identity));
+    return concat(b.convert<arith::ExtUIOp>(b.mapped(keep), count), state);
+  };
+  outer.lift = [=](Emitter &b, ValueRange elements) {
+    return concat(b.index(1), inner.lift(b, elements));
+  };
+  outer.finish = [=](Emitter &b, ValueRange state, Value) {
+    if (hasInit)
+      return inner.finish(b, state.drop_front(), b.add(state[0], -1));
+    Values results = inner.finish(b, state.drop_front(), state[0]);
+    Value absent = b.isZero(state[0]);
+    return b.select(absent,
+                    inner.empty ? inner.empty(b) : vacant(b, absent, results),
+                    results);
+  };
+  return outer;
+}
+
+//===----------------------------------------------------------------------===//
+// Other forms for a field
+//===----------------------------------------------------------------------===//
+
+struct Representation {
+  Types types;
+  std::function<Values(Emitter &, Value)> encode;
+  std::function<Value(Emitter &, ValueRange)> decode;
+  Reducer::Binary combine;
+};
+
+/// Holds a field in `wide`, and combines it by the same op.
+template <typename Extend>
+Representation widened(const Field &field, Type wide,
+                       std::function<Value(Emitter &, ValueRange)> decode) {
+  return {{wide},
+          [=](Emitter &b, Value value) {
+            return Values{b.convert<Extend>(value, wide)};
+          },
+          std::move(decode),
+          [=](Emitter &b, ValueRange left, ValueRange right) {
+            return Values{b.makeNamed(*field.lone, {left[0], right[0]}, wide)};
+          }};
+}
+
+Representation compensated(Type type) {
+  return {{type, type},
+          [=](Emitter &b, Value value) { return Values{value, b.zero(type)}; },
+          [=](Emitter &b, ValueRange pair) {
+            // The low part is NaN after an infinity, and +0.0 would hide -0.0.
+            Value counts =
+                b.compare(arith::CmpFPredicate::ONE, pair[1], b.zero(type));
+            return b.select(counts, b.make<arith::AddFOp>(pair[0], pair[1]),
+                            pair[0]);
+          },
+          [](Emitter &b, ValueRange left, ValueRange right) {
+            return Values(
+                b.make<AddPairOp>(left[0], left[1], right[0], right[1])
+                    .getResults());
+          }};
+}
+
+template <typename... Ops>
+bool isCombinedBy(const Field &field) {
+  return field.lone && ((field.lone->getTypeID() == TypeID::get<Ops>()) || ...);
+}
+
+std::optional<Representation> betterForm(const Field &field, ReduceOp op) {
+  MLIRContext *context = op.getContext();
+  if (isCombinedBy<arith::AddFOp>(field) &&
+      op.getEffectiveOrder() != OrderClass::Fold) {
+    if (field.type.isF64())
+      return compensated(field.type);
+    return widened<arith::ExtFOp>(
+        field, Float64Type::get(context), [=](Emitter &b, ValueRange wide) {
+          return b.convert<arith::TruncFOp>(wide[0], field.type);
+        });
+  }
+  // A vector of i1 would be packed and unpacked in every iteration.
+  if (field.type.isInteger(1) &&
+      isCombinedBy<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(field))
+    return widened<arith::ExtSIOp>(
+        field,
+        IntegerType::get(context, 8 * byteSize(op.getInputs()[0].getType())),
+        [](Emitter &b, ValueRange wide) { return b.isNonzero(wide[0]); });
+  return std::nullopt;
+}
+
+template <typename T, typename Range>
+SmallVector<T> splice(ArrayRef<T> list, size_t at, size_t removed,
+                      const Range &added) {
+  SmallVector<T> result(list.take_front(at));
+  llvm::append_range(result, added);
+  llvm::append_range(result, list.drop_front(at + removed));
+  return result;
+}
+
+Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
+  size_t width = form.types.size();
+  auto encode = [=](Emitter &b, const Values &state) {
+    return splice<Value>(state, at, 1, form.encode(b, state[at]));
+  };
+  auto decode = [=](Emitter &b, ValueRange state) {
+    return splice<Value>(Values(state), at, width,
+                         Values{form.decode(b, state.slice(at, width))});
+  };
+
+  Reducer outer = inner;
+  outer.fields = splice<Field>(
+      inner.fields, at, 1,
+      llvm::map_range(form.types, [](Type type) { return Field{type}; }));
+  outer.map = [=](Emitter &b, ValueRange elements, Value position) {
+    return encode(b, inner.map(b, elements, position));
+  };
+  outer.lift = [=](Emitter &b, ValueRange elements) {
+    return encode(b, inner.lift(b, elements));
+  };
+  // No other field reads this one, so its old ops end up dead.
+  outer.combine = [=](Emitter &b, ValueRange left, ValueRange right) {
+    Values oldLeft = decode(b, left), oldRight = decode(b, right);
+    Values state = inner.combine(b, oldLeft, oldRight);
+    return splice<Value>(
+        state, at, 1,
+        form.combine(b, left.slice(at, width), right.slice(at, width)));
+  };
+  outer.finish = [=](Emitter &b, ValueRange state, Value count) {
+    return inner.finish(b, decode(b, state), count);
+  };
+  return outer;
+}
+
+} // namespace
+
+Reducer Reducer::of(ReduceOp op) {
+  Reducer reducer = readRegions(op);
+  if (Region &map = op.getMap(); !map.empty())
+    if (Value keep = cast<YieldOp>(map.front().getTerminator()).getKeep())
+      reducer = removeSkipping(reducer, keep, !op.getInits().empty());
+  // A declared block form is written for the fields as they are.
+  if (!reducer.block)
+    for (size_t at = reducer.fields.size(); at-- > 0;)
+      if (auto form = betterForm(reducer.fields[at], op))
+        reducer = represent(reducer, at, *form);
+  return reducer;
+}
+
+Types Reducer::stateTypes() const {
+  return llvm::map_to_vector(fields,
+                             [](const Field &field) { return field.type; });
+}
+
+plan::Traits traitsOf(ReduceOp op) {
+  return {static_cast<Order>(op.getEffectiveOrder()),
+          !op.getMap().getOps<PositionOp>().empty(),
+          byteSize(Reducer::of(op).stateTypes())};
+}
+
+} // namespace reduc::ir

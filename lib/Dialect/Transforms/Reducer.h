@@ -1,0 +1,55 @@
+// A reducer as functions that emit its parts, for a traversal to call.
+
+#pragma once
+
+#include "Dialect/IR/Emitter.h"
+
+#include <functional>
+
+namespace reduc::ir {
+
+struct Field {
+  mlir::Type type;
+  /// The op that alone combines this field, if no other field reads it.
+  std::optional<mlir::OperationName> lone = std::nullopt;
+  mlir::TypedAttr identity = {};
+  /// Whether it holds a position, which is only selected and compared.
+  bool isPosition = false;
+};
+
+struct Reducer {
+  using Unary = std::function<Values(Emitter &, mlir::ValueRange)>;
+  using Binary =
+      std::function<Values(Emitter &, mlir::ValueRange, mlir::ValueRange)>;
+  using WithIndex =
+      std::function<Values(Emitter &, mlir::ValueRange, mlir::Value)>;
+
+  struct BlockForm {
+    int64_t length;
+    /// How many leading fields the anchor covers.
+    size_t anchored;
+    llvm::SmallVector<mlir::Type> sums;
+    Binary anchor, terms, close;
+  };
+
+  llvm::SmallVector<Field> fields;
+  /// From elements and their position, or from `init`'s elements, to a state.
+  WithIndex map;
+  Unary lift;
+  Binary combine;
+  /// From a state and the number of elements visited to the results.
+  WithIndex finish;
+  /// The results for no elements, if there are such.
+  std::function<Values(Emitter &)> empty;
+  std::optional<BlockForm> block;
+
+  /// The reducer of `op` in the form that every traversal needs: it skips no
+  /// element, and its state is wide enough to take any number of them.
+  static Reducer of(ReduceOp op);
+
+  llvm::SmallVector<mlir::Type> stateTypes() const;
+};
+
+plan::Traits traitsOf(ReduceOp op);
+
+} // namespace reduc::ir

@@ -1,0 +1,354 @@
+// A state that is right for any number of elements is often more than a short
+// run needs. Such a chain becomes a chain of blocks: each block runs in a
+// cheaper form, and is then closed into the full state.
+
+#include "Dialect/Transforms/Split.h"
+
+#include "Dialect/IR/Regions.h"
+#include "Dialect/Transforms/Chains.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace reduc::ir {
+namespace {
+
+class BlockForm {
+public:
+  virtual ~BlockForm() = default;
+  /// What the steady loop of a block carries.
+  virtual Types carried() const = 0;
+  /// The most elements in a block, of which each lane takes its share.
+  virtual int64_t length(int64_t lanes) const = 0;
+  /// Emits the state of `block`. `rows` are the indices of the outer loops.
+  virtual Values emit(Emitter &b, ValueRange rows, ChainSpec block) const = 0;
+};
+
+int64_t floatBlockLength(int64_t lanes) {
+  return plan::kFloatBlockLength * lanes;
+}
+
+//===----------------------------------------------------------------------===//
+// The form that the reducer declares
+//===----------------------------------------------------------------------===//
+
+class DeclaredForm : public BlockForm {
+public:
+  explicit DeclaredForm(ChainOp chain) : chain(chain) {}
+
+  Types carried() const override {
+    return Types(yielded(chain.getTerms()).getTypes());
+  }
+
+  int64_t length(int64_t lanes) const override {
+    return std::min(chain.getLengthAttr().getInt(), floatBlockLength(lanes));
+  }
+
+  Values emit(Emitter &b, ValueRange rows, ChainSpec block) const override {
+    block.positions.clear();
+    block.ascending = false;
+    Values anchor = emitAnchor(b, rows, block);
+
+    for (Type type : carried())
+      block.from.push_back(b.zero(type));
+    block.neutral = true;
+    Values sums = b.chain(
+        block,
+        [&](ValueRange indices) {
+          return b.apply(chain.getTerms(), anchor,
+                         b.apply(chain.getElement(), rows, indices));
+        },
+        [&](ValueRange left, ValueRange right) {
+          Values totals;
+          for (auto [x, y] : llvm::zip(left, right))
+            totals.push_back(isa<FloatType>(x.getType())
+                                 ? b.make<arith::AddFOp>(x, y)
+                                 : b.add(x, y));
+          return totals;
+        });
+    Value count = b.index(1);
+    for (const Span &span : block.spans)
+      count = b.mul(count, b.sub(span.upper, span.lower));
+    sums.push_back(b.convert<arith::TruncIOp>(count, b.getI32Type()));
+    return b.apply(chain.getClose(), anchor, sums);
+  }
+
+private:
+  Values emitAnchor(Emitter &b, ValueRange rows, const ChainSpec &block) const {
+    Region &combine = chain.getAnchor();
+    ValueRange picked = yielded(combine);
+    auto leadingFields = [&](ValueRange indices) {
+      Values state = b.apply(chain.getElement(), rows, indices);
+      state.truncate(picked.size());
+      return state;
+    };
+    // An anchor that keeps its left side is just the first element.
+    if (llvm::equal(picked, combine.getArguments().take_front(picked.size())))
+      return leadingFields(llvm::map_to_vector(
+          block.spans, [](const Span &span) { return span.lower; }));
+    return b.chain(block, leadingFields,
+                   [&](ValueRange left, ValueRange right) {
+                     return b.apply(combine, left, right);
+                   });
+  }
+
+  mutable ChainOp chain;
+};
+
+//===----------------------------------------------------------------------===//
+// Narrower fields, found by pattern
+//===----------------------------------------------------------------------===//
+
+/// How one field of the state is held in a block.
+struct BlockField {
+  enum Kind : uint8_t {
+    Unchanged,
+    FloatSum,   ///< In the elements' own type, or float32 for halves.
+    LowPart,    ///< Not at all: the low part of a pair starts again from 0.
+    IntegerSum, ///< In 32 bits.
+    Position,   ///< In 32 bits, from the block's first position.
+  };
+  Kind kind;
+  Type type;
+};
+
+/// Whether each of `indices` moves `position` by a step known to be small.
+bool movesSlowly(OffsetOp position, ValueRange indices) {
+  return llvm::all_of(llvm::zip(position.getIndices(), position.getStrides()),
+                      [&](auto term) {
+                        auto [index, stride] = term;
+                        return !llvm::is_contained(indices, index) ||
+                               matchPattern(stride, m_Constant());
+                      });
+}
+
+BlockField narrowField(ChainOp chain, unsigned field) {
+  Builder b(chain);
+  Value element = yielded(chain.getElement())[field];
+  Value combined = yielded(chain.getCombine())[field];
+  Operation *lone = loneOp(chain.getCombine(), field);
+  Operation *source = element.getDefiningOp();
+  int64_t sourceBytes = source && source->getNumOperands() == 1
+                            ? byteSize(source->getOperand(0).getType())
+                            : byteSize(element.getType());
+
+  if (auto pair = combined.getDefiningOp<AddPairOp>())
+    return {combined == pair.getHigh() ? BlockField::FloatSum
+                                       : BlockField::LowPart,
+            element.getType()};
+  if (isa_and_present<arith::AddFOp>(lone) &&
+      isa_and_present<arith::ExtFOp>(source) &&
+      llvm::all_of(lone->getOperands(), std::mem_fn(&Value::hasOneUse)))
+    return {BlockField::FloatSum, b.getF32Type()};
+  if (isa_and_present<arith::AddIOp>(lone) && element.getType().isInteger(64) &&
+      isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source) &&
+      sourceBytes <= 2)
+    return {BlockField::IntegerSum, b.getI32Type()};
+
+  ChainSpec spec = chain.getSpec();
+  auto position = dyn_cast_if_present<OffsetOp>(source);
+  if (position && llvm::is_contained(spec.positions, field) &&
+      movesSlowly(position, chain.getElement().getArguments().take_back(
+                                spec.nest().second.spans.size())))
+    return {BlockField::Position, b.getI32Type()};
+  return {BlockField::Unchanged, element.getType()};
+}
+
+class NarrowForm : public BlockForm {
+public:
+  explicit NarrowForm(ChainOp chain) : chain(chain) {
+    for (unsigned field : llvm::seq(chain.getNumResults()))
+      fields.push_back(narrowField(chain, field));
+    // Integers gain nothing from being narrower than the fields beside them.
+    if (llvm::any_of(carried(), [](Type type) { return byteSize(type) > 4; }))
+      for (auto [field, type] : llvm::zip(fields, chain.getResultTypes()))
+        if (field.kind == BlockField::IntegerSum ||
+            field.kind == BlockField::Position)
+          field = {BlockField::Unchanged, type};
+  }
+
+  bool isNarrower() const {
+    return count(BlockField::Unchanged) < fields.size();
+  }
+
+  Types carried() const override {
+    Types types;
+    for (const BlockField &field : fields)
+      if (field.kind != BlockField::LowPart)
+        types.push_back(field.type);
+    return types;
+  }
+
+  int64_t length(int64_t lanes) const override {
+    return count(BlockField::FloatSum) > 0 ? floatBlockLength(lanes)
+                                           : plan::kIntegerBlockLength;
+  }
+
+  Values emit(Emitter &b, ValueRange rows, ChainSpec block) const override {
+    Value origin = count(BlockField::Position) > 0
+                       ? firstPosition(b, rows, block)
+                       : Value();
+    for (int64_t &position : block.positions)
+      position -= llvm::count_if(ArrayRef(fields).take_front(position),
+                                 [](const BlockField &field) {
+                                   return field.kind == BlockField::LowPart;
+                                 });
+    block.from = identities(b);
+    block.neutral = !block.from.empty();
+
+    Values state = b.chain(
+        block,
+        [&](ValueRange indices) {
+          return enter(b, b.apply(chain.getElement(), rows, indices), origin);
+        },
+        [&](ValueRange left, ValueRange right) {
+          return combine(b, left, right);
+        });
+    return close(b, state, origin);
+  }
+
+private:
+  size_t count(BlockField::Kind kind) const {
+    return llvm::count_if(
+        fields, [&](const BlockField &field) { return field.kind == kind; });
+  }
+
+  Value firstPosition(Emitter &b, ValueRange rows,
+                      const ChainSpec &block) const {
+    Values first = llvm::map_to_vector(
+        block.spans, [](const Span &span) { return span.lower; });
+    return b.apply(chain.getElement(), rows, first)[block.positions.front()];
+  }
+
+  /// A block starts from these if each field has one, and else from its data.
+  Values identities(Emitter &b) const {
+    Values start;
+    for (auto [index, field] : llvm::enumerate(fields)) {
+      if (field.kind == BlockField::FloatSum)
+        start.push_back(b.real(field.type, -0.0));
+      else if (Operation *lone = loneOp(chain.getCombine(), index))
+        start.push_back(b.constant(field.type, identityOf(lone, field.type)));
+      else if (field.kind != BlockField::LowPart)
+        return {};
+    }
+    return start;
+  }
+
+  /// From an element's full state to its form in the block.
+  Values enter(Emitter &b, ValueRange element, Value origin) const {
+    Values state;
+    for (auto [field, value] : llvm::zip(fields, element)) {
+      Operation *source = value.getDefiningOp();
+      if (field.kind == BlockField::LowPart)
+        continue;
+      if (field.type == value.getType()) {
+        state.push_back(value);
+      } else if (auto position = dyn_cast<OffsetOp>(source)) {
+        state.push_back(b.make<OffsetOp>(
+            field.type, concat(position.getIndices(), origin),
+            concat(position.getStrides(), b.index(-1)), nullptr, ValueRange()));
+      } else {
+        // It was extended to the full type, so extend it less far.
+        Value narrow = source->getOperand(0);
+        state.push_back(
+            narrow.getType() == field.type
+                ? narrow
+                : b.makeNamed(source->getName(), narrow, field.type));
+      }
+    }
+    return state;
+  }
+
+  /// From a block's state to the full one. Without an origin, positions stay
+  /// narrow, which `combine` can work with since it only selects and compares.
+  Values close(Emitter &b, ValueRange state, Value origin) const {
+    Values full;
+    auto next = state.begin();
+    for (auto [field, type] : llvm::zip(fields, chain.getResultTypes())) {
+      Value value = field.kind == BlockField::LowPart ? b.zero(type) : *next++;
+      if (field.kind == BlockField::FloatSum)
+        value = b.convert<arith::ExtFOp>(value, type);
+      else if (field.kind == BlockField::IntegerSum)
+        value = b.convert<arith::ExtSIOp>(value, type);
+      else if (field.kind == BlockField::Position && origin)
+        value = b.add(b.convert<arith::ExtSIOp>(value, type), origin);
+      full.push_back(value);
+    }
+    return full;
+  }
+
+  /// The full combine, with each sum done again in its narrow type.
+  Values combine(Emitter &b, ValueRange left, ValueRange right) const {
+    Values fullLeft = close(b, left, {}), fullRight = close(b, right, {});
+    Values full = b.apply(chain.getCombine(), fullLeft, fullRight), state;
+    for (auto [field, value] : llvm::zip(fields, full)) {
+      size_t at = state.size();
+      if (field.kind == BlockField::FloatSum)
+        state.push_back(b.make<arith::AddFOp>(left[at], right[at]));
+      else if (field.kind == BlockField::IntegerSum)
+        state.push_back(b.add(left[at], right[at]));
+      else if (field.kind != BlockField::LowPart)
+        state.push_back(value);
+    }
+    return state;
+  }
+
+  mutable ChainOp chain;
+  SmallVector<BlockField> fields;
+};
+
+//===----------------------------------------------------------------------===//
+// Cutting the chain
+//===----------------------------------------------------------------------===//
+
+void cutIntoBlocks(ChainOp chain, const BlockForm &form, int64_t vectorBytes) {
+  Emitter b(chain);
+  ChainSpec whole = chain.getSpec();
+  auto [outer, block] = whole.nest();
+  size_t numRows = outer.spans.size();
+  Span main = block.spans.front();
+
+  int64_t lanes =
+      whole.vectorize ? lanesAlong(chain, form.carried(), vectorBytes) : 1;
+  int64_t most = std::max<int64_t>(form.length(lanes) / whole.tileExtent(), 2);
+  bool isOneBlock =
+      main.isStatic() || (main.most != plan::kDynamic && main.most <= most);
+
+  // A remainder too short for the lanes joins the block before it.
+  int64_t least =
+      whole.vectorize ? std::min({main.least, 2 * lanes, most / 2}) : 1;
+  int64_t length = least > 1 ? most - least : most;
+  Value lastBlock;
+  if (!isOneBlock) {
+    lastBlock =
+        b.div(b.add(b.sub(main.upper, main.lower), -least), b.index(length));
+    outer.spans.push_back({b.index(0), b.add(lastBlock, 1)});
+  }
+
+  chain->replaceAllUsesWith(chainLike(b, chain, outer, [&](ValueRange indices) {
+    if (!isOneBlock) {
+      Value lower = b.add(main.lower, b.mul(indices.back(), length));
+      Value isLast =
+          b.compare(arith::CmpIPredicate::eq, indices.back(), lastBlock);
+      block.spans.front() = {lower,
+                             b.select(isLast, main.upper, b.add(lower, length)),
+                             least, most};
+    }
+    return form.emit(b, indices.take_front(numRows), block);
+  }));
+  chain.erase();
+}
+
+} // namespace
+
+void formBlocks(ChainOp chain, int64_t vectorBytes) {
+  if (chain.getOrder() == OrderClass::Fold || chain.getLowers().empty())
+    return;
+  if (chain.getLength())
+    cutIntoBlocks(chain, DeclaredForm(chain), vectorBytes);
+  else if (NarrowForm form(chain); form.isNarrower())
+    cutIntoBlocks(chain, form, vectorBytes);
+}
+
+} // namespace reduc::ir

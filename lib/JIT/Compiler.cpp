@@ -1,0 +1,180 @@
+#include "JIT/Compiler.h"
+
+#include "Dialect/Transforms/Host.h"
+#include "Dialect/Transforms/Kernel.h"
+#include "Support/Format.h"
+#include "reduc/Conversion/Passes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Pass/PassManager.h"
+
+#include <pthread.h>
+
+using namespace mlir;
+
+namespace reduc::engine {
+namespace {
+
+struct Locks {
+  std::mutex compiler;
+  std::shared_mutex tables;
+};
+
+/// A fork waits until no other thread holds one, and the child starts afresh.
+Locks &locks() {
+  static Locks *instance = [] {
+    pthread_atfork(
+        [] {
+          locks().compiler.lock();
+          locks().tables.lock();
+        },
+        [] {
+          locks().tables.unlock();
+          locks().compiler.unlock();
+        },
+        [] { std::construct_at(&locks()); });
+    return new Locks;
+  }();
+  return *instance;
+}
+
+std::atomic<int64_t> compilations = 0;
+std::atomic<double> compileSeconds = 0;
+
+std::string describe(Diagnostic &diagnostic) {
+  auto at = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
+  if (!at)
+    return diagnostic.str();
+  return fmt::format("{}:{}:{}: {}", at.getFilename().str(), at.getLine(),
+                     at.getColumn(), diagnostic.str());
+}
+
+} // namespace
+
+struct Compiler::Shared {
+  Shared() {
+    DialectRegistry registry;
+    ir::registerDialects(registry);
+    target::Cpu::registerTranslations(registry);
+    context.appendDialectRegistry(registry);
+    context.loadDialect<ir::ReducDialect>();
+    context.printOpOnDiagnostic(false);
+  }
+
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  std::optional<target::Cpu> cpu;
+  /// LLVM's release build has no assertions, so the tests set this.
+  bool verifyEachPass = std::getenv("REDUC_VERIFY") != nullptr;
+};
+
+/// Never destroyed, since other threads may be running kernels at exit.
+Compiler::Shared &Compiler::shared() {
+  static auto *instance = new Shared;
+  return *instance;
+}
+
+std::shared_mutex &tablesMutex() { return locks().tables; }
+
+Compiler::Compiler()
+    : lock(locks().compiler),
+      handler(context(), [this](Diagnostic &diagnostic) {
+        if (firstError.empty() &&
+            diagnostic.getSeverity() == DiagnosticSeverity::Error)
+          firstError = describe(diagnostic);
+      }) {}
+
+MLIRContext *Compiler::context() { return &shared().context; }
+
+target::Cpu &Compiler::cpu() {
+  std::optional<target::Cpu> &cpu = shared().cpu;
+  return cpu ? *cpu : cpu.emplace();
+}
+
+void Compiler::check(LogicalResult result, Error::Kind kind) const {
+  if (failed(result))
+    throw Error(kind, firstError);
+}
+
+void Compiler::lower(ModuleOp module, const Passes &passes) {
+  ir::CpuPipelineOptions options;
+  options.vectorBytes = cpu().vectorBytes();
+  options.nativeHalf = cpu().hasNativeHalf();
+  options.orderLoops = passes.orderLoops;
+  options.split = passes.split;
+  options.vectorize = passes.vectorize;
+  options.peelInit = passes.peelInit;
+
+  PassManager manager(context());
+  manager.enableVerifier(shared().verifyEachPass);
+  ir::buildCpuPipeline(manager, options);
+  check(manager.run(module), Error::Kind::Internal);
+}
+
+Compiled Compiler::compile(ModuleOp module, const Passes &passes) {
+  auto start = std::chrono::steady_clock::now();
+  lower(module, passes);
+  Operation *entry = entriesOf(module).front();
+  plan::Schedule schedule = scheduleOf(entry);
+  entry->erase();
+
+  target::Cpu::Symbols symbols = cpu().load(module);
+  auto find = [&](const std::string &name) {
+    return name.empty() ? nullptr
+                        : reinterpret_cast<runtime::Kernel>(symbols(name));
+  };
+  Compiled compiled;
+  for (const plan::Stage &stage : schedule.stages) {
+    if (!stage.kernels)
+      throw Error(Error::Kind::Parse, "a stage of the schedule has no kernels");
+    const plan::Kernels &kernels = *stage.kernels;
+    Operation *main = module.lookupSymbol(kernels.main);
+    auto lanes =
+        main ? main->getAttrOfType<IntegerAttr>(ir::kLanesAttrName) : nullptr;
+    compiled.stages.push_back(
+        {kernels,
+         {find(kernels.main), find(kernels.merge), find(kernels.empty)},
+         lanes ? lanes.getInt() : 1});
+  }
+
+  ++compilations;
+  compileSeconds +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
+          .count();
+  return compiled;
+}
+
+plan::Schedule Compiler::scheduleOf(Operation *entry) const {
+  if (auto function = dyn_cast<func::FuncOp>(entry)) {
+    FailureOr<plan::Schedule> schedule = ir::readSchedule(function);
+    check(schedule, Error::Kind::Parse);
+    return *schedule;
+  }
+  auto text = dyn_cast_if_present<StringAttr>(
+      mlir::cast<LLVM::GlobalOp>(entry).getValueOrNull());
+  llvm::Expected<plan::Schedule> schedule =
+      plan::Schedule::deserialize(text ? text.getValue() : "");
+  if (!schedule)
+    throw makeError(Error::Kind::Parse, "the schedule is damaged: {}",
+                    llvm::toString(schedule.takeError()));
+  return *schedule;
+}
+
+SmallVector<Operation *> entriesOf(ModuleOp module) {
+  SmallVector<Operation *> entries;
+  llvm::append_range(entries, ir::hostFunctions(module));
+  for (LLVM::GlobalOp global : module.getOps<LLVM::GlobalOp>())
+    if (global->hasAttr(ir::kScheduleAttrName))
+      entries.push_back(global);
+  return entries;
+}
+
+void ModuleDeleter::operator()(Operation *module) const {
+  std::lock_guard guard(locks().compiler);
+  module->erase();
+}
+
+} // namespace reduc::engine
+
+reduc::CacheInfo reduc::cacheInfo() {
+  return {engine::compilations, engine::compileSeconds};
+}

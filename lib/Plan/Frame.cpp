@@ -1,0 +1,76 @@
+#include "reduc/Plan/Frame.h"
+
+#include "Support/Arithmetic.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace reduc::plan {
+
+/// The stride of `operand` along `loop`, if its dims do follow one another.
+static std::optional<int64_t>
+strideAlong(const Loop &loop, const Operand &operand, const Problem &problem) {
+  std::optional<int64_t> stride;
+  int64_t inside = 1;
+  for (int64_t dim : llvm::reverse(loop.dims)) {
+    if (problem.extents[dim] == 1)
+      continue;
+    stride = stride.value_or(operand.strides[dim]);
+    if (operand.strides[dim] != saturatingMultiply(*stride, inside))
+      return std::nullopt;
+    inside *= problem.extents[dim];
+  }
+  return stride.value_or(0);
+}
+
+bool conforms(const Plan &plan, const Problem &problem) {
+  bool empty = problem.hasNoElements();
+  if (plan.emptiness == (empty ? Emptiness::Never : Emptiness::Always))
+    return false;
+  for (auto [index, operand] : llvm::enumerate(problem.operands))
+    if (operand.swapped != llvm::is_contained(plan.swapped, index))
+      return false;
+
+  Ints unvisited = problem.extents;
+  for (const Loop &loop : plan.loops) {
+    for (int64_t dim : loop.dims) {
+      if (dim < 0 || dim >= std::ssize(unvisited) ||
+          problem.isReduced(dim) != loop.reduced)
+        return false;
+      unvisited[dim] = 1;
+    }
+    if (loop.strides.size() != problem.operands.size())
+      return false;
+    int64_t extent = extentOf(loop, problem);
+    if (empty && loop.reduced)
+      continue;
+    if (extent < loop.least || (loop.most != kDynamic && extent > loop.most))
+      return false;
+    // With no elements, the inputs are not read.
+    for (size_t index = empty ? problem.numInputs : 0;
+         extent > 1 && index < loop.strides.size(); ++index) {
+      auto stride = strideAlong(loop, problem.operands[index], problem);
+      int64_t compiled = loop.strides[index];
+      if (!stride || (compiled != kDynamic && compiled != *stride))
+        return false;
+    }
+  }
+  return llvm::all_of(llvm::enumerate(unvisited), [&](auto extent) {
+    return extent.value() == 1 || (empty && problem.isReduced(extent.index()));
+  });
+}
+
+Frame makeFrame(const Plan &plan, const Problem &problem, const Tasks &tasks) {
+  FrameLayout slots(problem.operands.size());
+  Frame frame(slots.size(plan.loops.size()));
+  for (auto [index, loop, cut] : llvm::enumerate(plan.loops, tasks.cuts)) {
+    frame[slots.extent(index)] = cut.extent;
+    frame[slots.grain(index)] = cut.grain;
+    frame[slots.pieces(index)] = cut.pieces;
+    for (auto [number, operand] : llvm::enumerate(problem.operands))
+      frame[slots.stride(index, number)] =
+          strideAlong(loop, operand, problem).value_or(0);
+  }
+  return frame;
+}
+
+} // namespace reduc::plan

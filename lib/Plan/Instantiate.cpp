@@ -1,0 +1,198 @@
+// Shape inference: from a schedule and its arguments to a problem for each
+// stage. The launcher and the passes both come through here.
+
+#include "reduc/Plan/Schedule.h"
+
+#include "Support/Format.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace reduc::plan {
+namespace {
+
+bool agree(int64_t a, int64_t b) {
+  return a == b || a == kDynamic || b == kDynamic;
+}
+
+bool agree(const Ints &a, const Ints &b) {
+  return llvm::equal(a, b, [](int64_t x, int64_t y) { return agree(x, y); });
+}
+
+/// Widens `space` to take in `shape`, if the two broadcast.
+bool broadcastInto(Ints &space, const Ints &shape) {
+  if (shape.size() > space.size())
+    space.insert(space.begin(), shape.size() - space.size(), 1);
+  for (auto [whole, extent] :
+       llvm::zip(llvm::reverse(space), llvm::reverse(shape))) {
+    if (extent == 1)
+      continue;
+    if (whole == 1 || whole == kDynamic)
+      whole = extent;
+    else if (!agree(whole, extent))
+      return false;
+  }
+  return true;
+}
+
+class Instantiator {
+public:
+  Instantiator(const Schedule &schedule, llvm::ArrayRef<Layout> arguments,
+               llvm::ArrayRef<std::optional<Layout>> outs)
+      : schedule(schedule), outs(outs) {
+    for (auto [index, buffer] : llvm::enumerate(schedule.buffers))
+      instance.layouts.push_back(
+          index < arguments.size()
+              ? arguments[index]
+              : Layout::rowMajor(buffer.shape, sizeOf(buffer.dtype)));
+  }
+
+  std::variant<Instance, Error> run() {
+    for (unsigned index = 0; index < schedule.numArguments; ++index)
+      if (!agree(shapeOf(index), schedule.buffers[index].shape))
+        return makeError(Error::Kind::Shape,
+                         "argument {} has shape {}, but @{} takes {}", index,
+                         formatShape(shapeOf(index)), schedule.name,
+                         formatShape(schedule.buffers[index].shape));
+    for (const Stage &stage : schedule.stages)
+      if (std::optional<Error> error = addStage(stage))
+        return *error;
+    return std::move(instance);
+  }
+
+private:
+  const Ints &shapeOf(int64_t buffer) const {
+    return instance.layouts[buffer].shape;
+  }
+
+  std::optional<Error> addStage(const Stage &stage) {
+    Problem &problem = instance.problems.emplace_back();
+    problem.reducedDims = stage.reducedDims;
+    problem.traits = stage.traits;
+    problem.numInputs = stage.inputs.size();
+    if (std::optional<Error> error = findSpace(stage, problem))
+      return error;
+
+    Ints allDims, resultDims, resultShape;
+    for (auto [dim, extent] : llvm::enumerate(problem.extents)) {
+      allDims.push_back(static_cast<int64_t>(dim));
+      if (problem.isReduced(dim) && !stage.keepdims)
+        continue;
+      resultDims.push_back(static_cast<int64_t>(dim));
+      resultShape.push_back(problem.isReduced(dim) ? 1 : extent);
+    }
+    for (int64_t init : stage.inits) {
+      Ints widened = resultShape;
+      if (!broadcastInto(widened, shapeOf(init)) ||
+          !agree(widened, resultShape))
+        return makeError(
+            Error::Kind::Shape,
+            "init has shape {}, which does not broadcast to the result's {}",
+            formatShape(shapeOf(init)), formatShape(resultShape));
+    }
+    for (int64_t result : stage.results)
+      if (std::optional<Error> error = layOutResult(result, resultShape))
+        return error;
+
+    for (auto [index, buffer] : llvm::enumerate(stage.operands()))
+      problem.operands.push_back(operandOver(
+          problem, buffer, index < problem.numInputs ? allDims : resultDims));
+    problem.operands.push_back(positionOperand(problem));
+    return std::nullopt;
+  }
+
+  std::optional<Error> findSpace(const Stage &stage, Problem &problem) const {
+    for (int64_t input : stage.inputs)
+      if (!broadcastInto(problem.extents, shapeOf(input)))
+        return makeError(
+            Error::Kind::Shape, "the shapes {} do not broadcast together",
+            fmt::join(llvm::map_to_vector(stage.inputs,
+                                          [&](int64_t buffer) {
+                                            return formatShape(shapeOf(buffer));
+                                          }),
+                      ", "));
+    int64_t count = 1;
+    for (int64_t extent : problem.extents)
+      if (extent > 0 && llvm::MulOverflow(count, extent, count))
+        return makeError(Error::Kind::Shape,
+                         "the shape {} has more than 2^63 elements",
+                         formatShape(problem.extents));
+    if (stage.needsElements && problem.hasNoElements())
+      return makeError(Error::Kind::Empty,
+                       "the reduced dims of shape {} hold no elements, and "
+                       "this reduction has no init and no value for that case",
+                       formatShape(problem.extents));
+    return std::nullopt;
+  }
+
+  std::optional<Error> layOutResult(int64_t result, const Ints &shape) {
+    const Buffer &buffer = schedule.buffers[result];
+    if (!agree(shape, buffer.shape))
+      return makeError(Error::Kind::Shape,
+                       "a result has shape {}, but is declared as {}",
+                       formatShape(shape), formatShape(buffer.shape));
+    Layout &layout = instance.layouts[result];
+    layout = Layout::rowMajor(shape, sizeOf(buffer.dtype));
+    for (auto [returned, out] : llvm::zip(schedule.results, outs)) {
+      if (returned != result || !out)
+        continue;
+      if (!agree(out->shape, shape))
+        return wrongOutShape(out->shape, shape);
+      layout = *out;
+    }
+    return std::nullopt;
+  }
+
+  /// Aligns the last dims of `buffer` with the last of `dims`.
+  Operand operandOver(const Problem &problem, int64_t buffer,
+                      const Ints &dims) const {
+    const Layout &layout = instance.layouts[buffer];
+    Operand operand{sizeOf(schedule.buffers[buffer].dtype),
+                    Ints(problem.extents.size()), layout.swapped};
+    for (auto [dim, extent, stride] :
+         llvm::zip(llvm::reverse(dims), llvm::reverse(layout.shape),
+                   llvm::reverse(layout.strides)))
+      operand.strides[dim] = extent == 1 ? 0 : stride;
+    return operand;
+  }
+
+  static Operand positionOperand(const Problem &problem) {
+    Operand position{1, Ints(problem.extents.size())};
+    if (!problem.traits.usesPosition)
+      return position;
+    Ints slice = problem.extents;
+    for (auto [dim, extent] : llvm::enumerate(slice))
+      extent = problem.isReduced(dim) ? extent : 1;
+    position.strides = Layout::rowMajor(slice, 1).strides;
+    for (auto [stride, extent] : llvm::zip(position.strides, slice))
+      stride = extent == 1 ? 0 : stride;
+    return position;
+  }
+
+  const Schedule &schedule;
+  llvm::ArrayRef<std::optional<Layout>> outs;
+  Instance instance;
+};
+
+} // namespace
+
+Error wrongOutShape(std::span<const int64_t> out,
+                    std::span<const int64_t> result) {
+  return makeError(Error::Kind::Shape,
+                   "out has shape {}, but the result has shape {}",
+                   formatShape(out), formatShape(result));
+}
+
+Ints Stage::operands() const {
+  return llvm::to_vector<4>(
+      llvm::concat<const int64_t>(inputs, inits, scalars, results));
+}
+
+std::variant<Instance, Error>
+instantiate(const Schedule &schedule, llvm::ArrayRef<Layout> arguments,
+            llvm::ArrayRef<std::optional<Layout>> outs) {
+  return Instantiator(schedule, arguments, outs).run();
+}
+
+} // namespace reduc::plan

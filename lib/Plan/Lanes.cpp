@@ -1,0 +1,54 @@
+#include "reduc/Plan/Lanes.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/bit.h"
+
+namespace reduc::plan {
+namespace {
+
+/// Four independent accumulators hide the latency of a float add.
+constexpr int64_t kRegistersPerField = 4;
+
+/// The state takes at most half of the 16 registers of SSE2 and AVX2. More
+/// would fit AVX-512, but would add compile time and no speed.
+constexpr int64_t kStateRegisters = 8;
+
+/// Gathered lanes are often rows a power of two apart, which all fall in one
+/// set of an 8-way cache.
+constexpr int64_t kMaxGatheredLanes = 8;
+
+/// Longer chains are given no more lanes than half their length, since joining
+/// lanes costs more than another step does.
+constexpr int64_t kShortChain = 16;
+
+int64_t floorToPowerOfTwo(int64_t value) {
+  return static_cast<int64_t>(
+      llvm::bit_floor<uint64_t>(std::max<int64_t>(value, 1)));
+}
+
+} // namespace
+
+int64_t chooseLanes(const LaneRequest &request) {
+  int64_t widest = *llvm::max_element(request.fieldBytes);
+  int64_t stateBytes = llvm::sum_of(request.fieldBytes);
+  int64_t perRegister = request.vectorBytes / widest;
+
+  int64_t lanes = perRegister;
+  if (!request.compact)
+    lanes = std::clamp(kStateRegisters * request.vectorBytes / stateBytes,
+                       perRegister, kRegistersPerField * perRegister);
+  if (request.interleaved > 1) {
+    // The fewest iterations whose outputs fill whole registers.
+    int64_t filling =
+        perRegister >> llvm::countr_zero<uint64_t>(request.interleaved);
+    lanes = std::max(lanes / request.interleaved, filling);
+  }
+  if (request.gathers)
+    lanes = std::min(lanes, kMaxGatheredLanes);
+  if (request.least > 1)
+    lanes = std::min(lanes, request.least > kShortChain ? request.least / 2
+                                                        : request.least);
+  return floorToPowerOfTwo(std::clamp<int64_t>(lanes, 2, kMaxLanes));
+}
+
+} // namespace reduc::plan

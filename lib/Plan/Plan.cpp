@@ -1,0 +1,298 @@
+// Chooses a plan in two steps. The first works on the problem's real extents
+// and strides: it orders and merges the loops and picks where the lanes run.
+// The second forgets every number that the code need not know.
+
+#include "reduc/Plan/Plan.h"
+
+#include "Support/Arithmetic.h"
+#include "reduc/Plan/Tasks.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace reduc::plan {
+namespace {
+
+/// The lane loop is compiled for the largest of these that its extent reaches.
+/// Each allows wider steps, and costs one more kernel for each program.
+constexpr int64_t kExtentClasses[] = {4, 16, 64, 256};
+
+/// Below this many elements, a static extent saves less time than a call
+/// takes, and would only multiply the kernels.
+constexpr int64_t kMinElementsToSpecialize = 512;
+
+/// Elements up to this far apart are loaded together and then shuffled.
+constexpr int64_t kMaxStaticStride = 4;
+
+/// Interleaving n outputs takes as many accumulators as n's largest odd
+/// factor. From this many on, the lanes go across the outputs if those fill
+/// a vector of `kWideRowBytes`.
+constexpr int64_t kTooManyAccumulators = 9;
+constexpr int64_t kWideRowBytes = 32;
+
+/// Up to this many rows, or this many bytes, each column is finished in
+/// registers: prefetchers follow that many streams, and L2 holds those bytes.
+constexpr int64_t kMaxStreams = 16;
+constexpr int64_t kCachedBytes = 256 << 10;
+
+/// A contiguous run of this length streams well on its own.
+constexpr int64_t kLongRunBytes = 2048;
+
+/// Rows that a strip takes at a time. Each long row is a stream of its own,
+/// and at power-of-two strides they share a cache set; short rows are one
+/// stream together.
+constexpr int64_t kLongRowsPerPass = 8;
+constexpr int64_t kShortRowsPerPass = 32;
+constexpr int64_t kShortRowBytes = 512;
+
+class Planner {
+public:
+  explicit Planner(const Problem &problem) : problem(problem) {}
+
+  Plan run(bool reorder) {
+    plan.emptiness = emptiness();
+    for (auto [index, operand] : llvm::enumerate(problem.operands))
+      if (operand.swapped)
+        plan.swapped.push_back(static_cast<int64_t>(index));
+
+    createLoops(/*dropUnitDims=*/reorder);
+    if (reorder) {
+      sortByStride();
+      mergeAdjacent();
+    }
+    if (!problem.hasNoElements() && !problem.hasNoOutputs() &&
+        !plan.loops.empty()) {
+      chooseLaneLoop();
+      chooseStrip();
+      boundLaneLoop();
+      plan.merged = problem.traits.order != Order::Fold;
+      plan.merged = cutTasks(plan, problem).parts > 1;
+    }
+    forgetStrides();
+    return plan;
+  }
+
+private:
+  int64_t extent(const Loop &loop) const { return extentOf(loop, problem); }
+
+  int64_t elementsIn(llvm::ArrayRef<Loop> loops) const {
+    int64_t count = 1;
+    for (const Loop &loop : loops)
+      count = saturatingMultiply(count, extent(loop));
+    return count;
+  }
+
+  bool isKnown(const Loop &loop) const {
+    return llvm::none_of(loop.dims, [&](int64_t dim) {
+      return problem.extents[dim] == kDynamic;
+    });
+  }
+
+  bool isCommutative() const {
+    return problem.traits.order == Order::Commutative;
+  }
+
+  Emptiness emptiness() const {
+    if (problem.hasNoElements())
+      return Emptiness::Always;
+    for (auto [dim, extent] : llvm::enumerate(problem.extents))
+      if (problem.isReduced(dim) && extent == kDynamic)
+        return Emptiness::Maybe;
+    return Emptiness::Never;
+  }
+
+  void createLoops(bool dropUnitDims) {
+    for (auto [dim, extent] : llvm::enumerate(problem.extents)) {
+      bool reduced = problem.isReduced(dim);
+      if ((dropUnitDims && extent == 1) ||
+          (reduced && plan.emptiness == Emptiness::Always))
+        continue;
+      Loop &loop = plan.loops.emplace_back();
+      loop.dims = {static_cast<int64_t>(dim)};
+      loop.reduced = reduced;
+      for (const Operand &operand : problem.operands)
+        loop.strides.push_back(operand.strides[dim]);
+    }
+  }
+
+  /// The input that covers the most memory, and so decides the order.
+  size_t dominantInput() const {
+    auto footprint = [&](const Operand &input) {
+      int64_t bytes = input.elementSize;
+      for (auto [extent, stride] : llvm::zip(problem.extents, input.strides))
+        if (stride != 0)
+          bytes = saturatingMultiply(bytes, nominalExtent(extent));
+      return bytes;
+    };
+    llvm::ArrayRef<Operand> inputs = problem.inputs();
+    return std::ranges::max_element(inputs, {}, footprint) - inputs.begin();
+  }
+
+  void sortByStride() {
+    auto logical = plan.loops;
+    size_t input = dominantInput();
+    // Broadcast dims go outside, where they do not break up contiguous runs.
+    auto distance = [&](const Loop &loop) {
+      int64_t stride = std::abs(loop.strides[input]);
+      return stride == 0 ? INT64_MAX : stride;
+    };
+    llvm::stable_sort(plan.loops, [&](const Loop &a, const Loop &b) {
+      return distance(a) > distance(b);
+    });
+    if (isCommutative())
+      return;
+    auto isReduced = [](const Loop &loop) { return loop.reduced; };
+    llvm::copy(llvm::make_filter_range(logical, isReduced),
+               llvm::make_filter_range(plan.loops, isReduced).begin());
+  }
+
+  void mergeAdjacent() {
+    auto continues = [&](const Loop &outer, const Loop &inner) {
+      return outer.reduced == inner.reduced &&
+             llvm::equal(outer.strides, inner.strides,
+                         [&](int64_t outerStride, int64_t innerStride) {
+                           return outerStride ==
+                                  saturatingMultiply(innerStride,
+                                                     extent(inner));
+                         });
+    };
+    decltype(plan.loops) merged;
+    for (const Loop &loop : plan.loops) {
+      if (merged.empty() || !continues(merged.back(), loop)) {
+        merged.push_back(loop);
+        continue;
+      }
+      llvm::append_range(merged.back().dims, loop.dims);
+      merged.back().strides = loop.strides;
+    }
+    plan.loops = std::move(merged);
+  }
+
+  /// Whether a short kept loop is best taken whole in each step of the reduced
+  /// loop around it, so that a vector holds several outputs interleaved.
+  bool shouldInterleave(const Loop &outer, const Loop &inner) const {
+    int64_t outputs = extent(inner);
+    int64_t accumulators = outputs >> llvm::countr_zero<uint64_t>(outputs);
+    return outer.reduced && isCommutative() &&
+           extent(outer) >= kMaxStaticExtent &&
+           (accumulators < kTooManyAccumulators ||
+            outputs * problem.bytesPerElement() < kWideRowBytes);
+  }
+
+  void chooseLaneLoop() {
+    unsigned last = plan.loops.size() - 1;
+    Loop &inner = plan.loops[last];
+    if (last > 0 && isKnown(inner) && extent(inner) <= kMaxStaticExtent &&
+        elementsIn(plan.loops) >= kMinElementsToSpecialize) {
+      inner.least = inner.most = extent(inner);
+      if (!inner.reduced && shouldInterleave(plan.loops[last - 1], inner)) {
+        plan.laneLoop = last - 1;
+        return;
+      }
+    }
+
+    auto allowsLanes = [&](unsigned index, int64_t length) {
+      const Loop &loop = plan.loops[index];
+      if (extent(loop) < (index == last ? kExtentClasses[0] : length))
+        return false;
+      if (!loop.reduced)
+        return true;
+      return !loop.isStatic() &&
+             (isCommutative() ||
+              (problem.traits.order == Order::Associative && index == last));
+    };
+    // The innermost loop is contiguous, so it wins even if it is short. Of the
+    // others, long ones do.
+    for (int64_t length : {kMaxStaticExtent, kExtentClasses[0]})
+      for (unsigned index = last + 1; index-- > 0;)
+        if (allowsLanes(index, length))
+          return placeLanes(index);
+  }
+
+  /// Lanes along a chain run in its last loop that is not a tile.
+  void placeLanes(unsigned index) {
+    if (plan.loops[index].reduced) {
+      unsigned end = plan.loops.size() - plan.loops.back().isStatic();
+      std::rotate(plan.loops.begin() + index, plan.loops.begin() + index + 1,
+                  plan.loops.begin() + end);
+      index = end - 1;
+    }
+    plan.laneLoop = index;
+  }
+
+  void chooseStrip() {
+    std::optional<unsigned> kept = plan.innermostKeptLoop();
+    if (!kept || (plan.laneLoop && *plan.laneLoop < *kept))
+      return;
+    llvm::ArrayRef<Loop> loops = plan.loops;
+    int64_t rows = 1;
+    for (const Loop &loop : loops.take_front(*kept))
+      if (loop.reduced)
+        rows = saturatingMultiply(rows, extent(loop));
+    int64_t runBytes = saturatingMultiply(
+        elementsIn(loops.drop_front(*kept + 1)), problem.bytesPerElement());
+    int64_t rowBytes = saturatingMultiply(runBytes, extent(loops[*kept]));
+    if (rows <= kMaxStreams || runBytes >= kLongRunBytes ||
+        saturatingMultiply(rows, rowBytes) <= kCachedBytes)
+      return;
+    plan.stripRows =
+        rowBytes < kShortRowBytes ? kShortRowsPerPass : kLongRowsPerPass;
+  }
+
+  void boundLaneLoop() {
+    if (!plan.laneLoop)
+      return;
+    Loop &loop = plan.loops[*plan.laneLoop];
+    if (loop.isStatic() || !isKnown(loop))
+      return;
+    const int64_t *above = llvm::upper_bound(kExtentClasses, extent(loop));
+    loop.least = above[-1];
+    // This tells the passes that a short chain is a single block.
+    if (loop.reduced && above != std::end(kExtentClasses))
+      loop.most = *above - 1;
+  }
+
+  /// Keeps the strides that decide how a vector is loaded, and the zeros.
+  void forgetStrides() {
+    const Loop real = plan.loops.empty() ? Loop() : plan.loops.back();
+    for (auto [index, loop] : llvm::enumerate(plan.loops)) {
+      bool inVector = index == plan.laneLoop || loop.isStatic();
+      for (auto [operand, stride] : llvm::enumerate(loop.strides)) {
+        int64_t size = problem.operands[operand].elementSize;
+        bool isPosition = operand + 1 == loop.strides.size();
+        bool near = stride % size == 0 &&
+                    std::abs(stride / size) <=
+                        (operand < problem.numInputs ? kMaxStaticStride : 1);
+        bool followsTile = real.isStatic() && real.strides[operand] == size &&
+                           stride == real.least * size;
+        if (stride != 0 && !((inVector || isPosition) && (near || followsTile)))
+          stride = kDynamic;
+      }
+    }
+  }
+
+  const Problem &problem;
+  Plan plan;
+};
+
+} // namespace
+
+Plan choosePlan(const Problem &problem, bool reorder) {
+  return Planner(problem).run(reorder);
+}
+
+std::optional<unsigned> Plan::innermostKeptLoop() const {
+  for (unsigned index = loops.size(); index-- > 0;)
+    if (!loops[index].reduced)
+      return index;
+  return std::nullopt;
+}
+
+llvm::hash_code hash_value(const Plan &plan) { // NOLINT: LLVM looks for it.
+  llvm::hash_code hash = llvm::hash_combine(plan.stripRows, plan.merged);
+  for (const Loop &loop : plan.loops)
+    hash = llvm::hash_combine(hash, loop.least,
+                              llvm::hash_combine_range(loop.strides));
+  return hash;
+}
+
+} // namespace reduc::plan

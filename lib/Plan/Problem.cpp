@@ -1,0 +1,37 @@
+#include "reduc/Plan/Problem.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace reduc::plan {
+
+int64_t nominalExtent(int64_t extent) {
+  // A prime, so that no stride built on it matches another by chance.
+  constexpr int64_t kTypicalExtent = 4099;
+  return extent == kDynamic ? kTypicalExtent : extent;
+}
+
+Layout Layout::rowMajor(llvm::ArrayRef<int64_t> shape, int64_t elementSize) {
+  Layout layout{Ints(shape), Ints(shape.size())};
+  // Unsigned, since a shape that is too large is only refused when allocated.
+  uint64_t stride = elementSize;
+  for (size_t dim = shape.size(); dim-- > 0;) {
+    layout.strides[dim] = static_cast<int64_t>(stride);
+    stride *= nominalExtent(shape[dim]);
+  }
+  return layout;
+}
+
+int64_t Problem::bytesPerElement() const {
+  int64_t bytes = 0;
+  for (const Operand &input : inputs())
+    bytes += input.elementSize;
+  return bytes;
+}
+
+bool Problem::hasZeroExtent(bool reduced) const {
+  return llvm::any_of(llvm::enumerate(extents), [&](auto extent) {
+    return extent.value() == 0 && isReduced(extent.index()) == reduced;
+  });
+}
+
+} // namespace reduc::plan

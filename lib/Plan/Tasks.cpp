@@ -1,0 +1,162 @@
+#include "reduc/Plan/Tasks.h"
+
+#include "Support/Arithmetic.h"
+#include "reduc/Plan/Lanes.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace reduc::plan {
+namespace {
+
+/// One core reads less than this in about the time that waking another takes.
+constexpr int64_t kMinThreadedBytes = 2 << 20;
+
+/// A task is long enough to hide the cost of handing it out, and there are
+/// enough to balance a large machine.
+constexpr int64_t kTaskBytes = 256 << 10;
+constexpr int64_t kMaxTasks = 256;
+
+/// With this many tasks, more are not worth a merge or short runs.
+constexpr int64_t kEnoughTasks = 32;
+
+/// Tasks read contiguous runs of the first length if they can, since
+/// prefetchers restart on each run, and else of the second.
+constexpr int64_t kPreferredRunBytes = 16 << 10;
+constexpr int64_t kShortestRunBytes = 1 << 10;
+
+/// States that wait for a merge take under 1% of the input's size.
+constexpr int64_t kInputBytesPerScratchByte = 128;
+
+/// A strip lives on the stack, and in the core's own caches.
+constexpr int64_t kStripBytes = 64 << 10;
+
+int64_t stripGrain(const Loop &loop, int64_t stateBytes) {
+  return std::max<int64_t>(loop.least,
+                           llvm::bit_floor<uint64_t>(kStripBytes / stateBytes));
+}
+
+class Cutter {
+public:
+  Cutter(const Plan &plan, const Problem &problem)
+      : plan(plan), problem(problem), tasks(singleTask(plan, problem)) {}
+
+  Tasks run() {
+    int64_t stateBytes = problem.traits.stateBytes;
+    if (plan.stripRows != 0) {
+      unsigned strip = plan.innermostKeptLoop().value_or(0);
+      setGrain(strip, stripGrain(plan.loops[strip], stateBytes));
+    }
+
+    int64_t bytes = bytesFrom(0);
+    int64_t bytesPerPart = stateBytes;
+    for (auto [loop, cut] : llvm::zip(plan.loops, tasks.cuts))
+      if (!loop.reduced)
+        bytesPerPart = saturatingMultiply(bytesPerPart, cut.extent);
+
+    tasks.threaded = bytes >= kMinThreadedBytes;
+    if (tasks.threaded) {
+      int64_t wanted = std::min(bytes / kTaskBytes, kMaxTasks);
+      int64_t enough = std::min(wanted, kEnoughTasks);
+      cutKeptLoops(wanted, kPreferredRunBytes);
+      if (plan.merged && tasks.count() < enough)
+        cutReducedLoops(
+            std::min(wanted / tasks.outputPieces,
+                     bytes / kInputBytesPerScratchByte / bytesPerPart));
+      cutKeptLoops(enough, kShortestRunBytes);
+    }
+    if (plan.merged) {
+      tasks.scratchBytes = saturatingMultiply(bytesPerPart, tasks.parts);
+      tasks.mergeThreaded = tasks.scratchBytes >= kMinThreadedBytes / 2;
+    }
+    return tasks;
+  }
+
+private:
+  /// The input bytes under the loops from `first` inwards.
+  int64_t bytesFrom(unsigned first) const {
+    int64_t bytes = problem.bytesPerElement();
+    for (const Cut &cut : llvm::drop_begin(tasks.cuts, first))
+      bytes = saturatingMultiply(bytes, cut.extent);
+    return bytes;
+  }
+
+  void setGrain(unsigned index, int64_t grain) {
+    const Loop &loop = plan.loops[index];
+    Cut &cut = tasks.cuts[index];
+    if (loop.isStatic() || grain >= cut.grain)
+      return;
+    int64_t &product = loop.reduced ? tasks.parts : tasks.outputPieces;
+    product /= cut.pieces;
+    cut.grain = grain;
+    // A remainder too short for the kernel joins the piece before it.
+    cut.pieces = (cut.extent - loop.least) / grain + 1;
+    product *= cut.pieces;
+  }
+
+  /// Cuts a loop into up to `pieces`, none of them shorter than `runBytes`.
+  void cutInto(unsigned index, int64_t pieces, int64_t runBytes) {
+    int64_t grain =
+        std::max(llvm::divideCeilSigned(tasks.cuts[index].extent, pieces),
+                 llvm::divideCeilSigned(runBytes, bytesFrom(index + 1)));
+    // Whole vectors keep the pieces as aligned as the array is.
+    int64_t least = plan.loops[index].least;
+    setGrain(index, llvm::divideCeilSigned(grain, least) * least);
+  }
+
+  void cutKeptLoops(int64_t wanted, int64_t runBytes) {
+    for (auto [index, loop] : llvm::enumerate(plan.loops)) {
+      if (loop.reduced || tasks.count() >= wanted)
+        continue;
+      int64_t others = tasks.count() / tasks.cuts[index].pieces;
+      cutInto(index, llvm::divideCeilSigned(wanted, others), runBytes);
+    }
+  }
+
+  void cutReducedLoops(int64_t mostParts) {
+    for (auto [index, loop] : llvm::enumerate(plan.loops)) {
+      if (!loop.reduced)
+        continue;
+      if (mostParts / tasks.parts < 2)
+        return;
+      cutInto(index, mostParts / tasks.parts, kShortestRunBytes);
+      // Parts must follow one another in the order of their elements, so an
+      // inner loop is cut only within single iterations of this one.
+      if (tasks.cuts[index].grain > 1)
+        return;
+    }
+  }
+
+  const Plan &plan;
+  const Problem &problem;
+  Tasks tasks;
+};
+
+} // namespace
+
+int64_t extentOf(const Loop &loop, const Problem &problem) {
+  int64_t extent = 1;
+  for (int64_t dim : loop.dims)
+    extent = saturatingMultiply(extent, nominalExtent(problem.extents[dim]));
+  return extent;
+}
+
+Tasks singleTask(const Plan &plan, const Problem &problem) {
+  Tasks tasks;
+  for (const Loop &loop : plan.loops) {
+    int64_t extent = extentOf(loop, problem);
+    tasks.cuts.push_back({extent, extent, 1});
+  }
+  return tasks;
+}
+
+Tasks cutTasks(const Plan &plan, const Problem &problem) {
+  return Cutter(plan, problem).run();
+}
+
+int64_t stripCapacity(const Loop &loop, int64_t stateBytes) {
+  if (loop.isStatic())
+    return 2 * loop.least;
+  return stripGrain(loop, stateBytes) + loop.least + kMaxLanes;
+}
+
+} // namespace reduc::plan

@@ -1,0 +1,71 @@
+#include "Runtime/Memory.h"
+
+#include "Support/Format.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <cstdlib>
+#include <sys/mman.h>
+
+namespace reduc::runtime {
+namespace {
+
+constexpr size_t kCacheLineBytes = 64;
+constexpr size_t kHugePageBytes = 2 << 20;
+
+std::shared_ptr<void> allocateOwn(size_t bytes) {
+  // A small result shares one allocation with its reference count.
+  using Small = std::array<std::max_align_t, 8>;
+  if (bytes <= sizeof(Small))
+    return std::make_shared_for_overwrite<Small>();
+
+  // Page faults cost more than a large result's arithmetic does.
+  bool huge = bytes >= 2 * kHugePageBytes;
+  void *memory = nullptr;
+  if (posix_memalign(&memory, huge ? kHugePageBytes : kCacheLineBytes, bytes))
+    return nullptr;
+  if (huge)
+    madvise(memory, bytes, MADV_HUGEPAGE);
+  return {memory, std::free};
+}
+
+/// The first byte of an array, and the one after its last.
+std::pair<intptr_t, intptr_t> bounds(const Array &array) {
+  auto first = reinterpret_cast<intptr_t>(array.rawData());
+  intptr_t end = first + sizeOf(array.dtype());
+  for (int dim = 0; dim < array.rank(); ++dim) {
+    int64_t reach = (array.shape()[dim] - 1) * array.strides()[dim];
+    (reach < 0 ? first : end) += reach;
+  }
+  return {first, end};
+}
+
+} // namespace
+
+std::shared_ptr<void> allocate(size_t bytes, const Context &context) {
+  std::shared_ptr<void> memory =
+      context.allocate ? context.allocate(std::max<size_t>(bytes, 1))
+                       : allocateOwn(bytes);
+  if (!memory)
+    throw makeError(Error::Kind::Memory, "could not allocate {} bytes", bytes);
+  return memory;
+}
+
+Array allocateArray(DType dtype, const Shape &shape, const Context &context) {
+  int64_t bytes = sizeOf(dtype);
+  if (llvm::MulOverflow(bytes, countElements(shape), bytes))
+    throw makeError(Error::Kind::Memory,
+                    "an array of {} with shape {} has more than 2^63 bytes",
+                    dtype, shape.str());
+  std::shared_ptr<void> memory = allocate(bytes, context);
+  void *data = memory.get();
+  return {data, dtype, shape, std::nullopt, std::move(memory)};
+}
+
+bool mayOverlap(const Array &a, const Array &b) {
+  auto [firstOfA, endOfA] = bounds(a);
+  auto [firstOfB, endOfB] = bounds(b);
+  return a.size() > 0 && b.size() > 0 && firstOfA < endOfB && firstOfB < endOfA;
+}
+
+} // namespace reduc::runtime

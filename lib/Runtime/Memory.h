@@ -1,0 +1,20 @@
+#pragma once
+
+#include "reduc/Array.h"
+#include "reduc/Context.h"
+
+namespace reduc::runtime {
+
+/// Throws if an extent is negative, or their product overflows.
+int64_t countElements(const Shape &shape);
+
+/// From the context's allocator if it has one. Throws if there is no memory.
+std::shared_ptr<void> allocate(size_t bytes, const Context &context);
+
+/// A new row-major array, its elements not set.
+Array allocateArray(DType dtype, const Shape &shape, const Context &context);
+
+/// Whether the two could share a byte; exact only to the ends of each.
+bool mayOverlap(const Array &a, const Array &b);
+
+} // namespace reduc::runtime

@@ -1,0 +1,114 @@
+#include "Runtime/Threads.h"
+
+#include "Support/Format.h"
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/ThreadPool.h"
+
+#include <pthread.h>
+
+namespace reduc {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+std::atomic<int> chosenThreads = 0;
+
+int defaultThreads() {
+  const char *text = std::getenv("REDUC_NUM_THREADS");
+  if (!text || !*text)
+    return static_cast<int>(
+        llvm::hardware_concurrency().compute_thread_count());
+  int count = 0;
+  if (llvm::StringRef(text).trim().getAsInteger(10, count) || count < 1 ||
+      count > kMaxThreads)
+    throw makeError(Error::Kind::Value,
+                    "REDUC_NUM_THREADS={} is not a number from 1 to {}", text,
+                    kMaxThreads);
+  return count;
+}
+
+/// Never destroyed: its threads are asleep at exit, and are gone after a fork.
+std::atomic<llvm::StdThreadPool *> currentPool = nullptr;
+
+llvm::StdThreadPool &pool() {
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork(nullptr, nullptr, [] { currentPool = nullptr; });
+  llvm::StdThreadPool *known = currentPool;
+  if (known)
+    return *known;
+  // It starts threads only as tasks wait for them.
+  auto fresh = std::make_unique<llvm::StdThreadPool>(
+      llvm::hardware_concurrency(kMaxThreads));
+  return currentPool.compare_exchange_strong(known, fresh.get())
+             ? *fresh.release()
+             : *known;
+}
+
+/// Hands tasks to whichever threads turn up. The caller waits for the tasks and
+/// not for its helpers, so one that wakes late costs nothing.
+class Job {
+public:
+  Job(int64_t count, llvm::function_ref<void(int64_t)> task)
+      : count(count), task(task), unfinished(count) {}
+
+  void work() {
+    int64_t done = 0;
+    for (int64_t index = next++; index < count; index = next++, ++done)
+      task(index);
+    if (done > 0 && (unfinished -= done) == 0)
+      unfinished.notify_one();
+  }
+
+  void wait() {
+    // The others are within one task of the end, sooner than a sleep would be.
+    auto patience = std::chrono::steady_clock::now() + kSpin;
+    while (unfinished != 0 && std::chrono::steady_clock::now() < patience) {
+    }
+    for (int64_t left = unfinished; left != 0; left = unfinished)
+      unfinished.wait(left);
+  }
+
+private:
+  static constexpr std::chrono::microseconds kSpin{100};
+
+  int64_t count;
+  llvm::function_ref<void(int64_t)> task;
+  std::atomic<int64_t> next = 0, unfinished;
+};
+
+} // namespace
+
+int numThreads() {
+  if (int chosen = chosenThreads)
+    return chosen;
+  static const int kDefault = defaultThreads();
+  return kDefault;
+}
+
+void setNumThreads(int count) {
+  if (count < 1 || count > kMaxThreads)
+    throw makeError(Error::Kind::Value,
+                    "the thread count is {}, which is not from 1 to {}", count,
+                    kMaxThreads);
+  chosenThreads = count;
+}
+
+int runtime::threadsFor(const Context &context) {
+  return context.threads > 0 ? std::min(context.threads, kMaxThreads)
+                             : numThreads();
+}
+
+void runtime::parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
+                          const Context &context) {
+  if (context.parallelFor)
+    return context.parallelFor(count, task);
+  auto job = std::make_shared<Job>(count, task);
+  for (int64_t helpers = std::min<int64_t>(threadsFor(context), count) - 1;
+       helpers > 0; --helpers)
+    pool().async([job] { job->work(); });
+  job->work();
+  job->wait();
+}
+
+} // namespace reduc

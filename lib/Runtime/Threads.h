@@ -1,0 +1,16 @@
+#pragma once
+
+#include "reduc/Context.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace reduc::runtime {
+
+/// The most threads that a call in `context` runs on.
+int threadsFor(const Context &context);
+
+/// Calls `task` on each number in [0, count), and returns when all are done.
+void parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
+                 const Context &context);
+
+} // namespace reduc::runtime

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "llvm/Support/MathExtras.h"
+
+namespace reduc {
+
+/// Zero strides make arrays of any size cheap, so estimates of work and
+/// memory can pass 64 bits.
+inline int64_t saturatingMultiply(int64_t a, int64_t b) {
+  int64_t product = 0;
+  return llvm::MulOverflow(a, b, product) ? INT64_MAX : product;
+}
+
+} // namespace reduc

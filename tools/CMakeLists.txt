@@ -1,0 +1,5 @@
+add_subdirectory(reduc-opt)
+add_subdirectory(reduc-run)
+if(REDUC_BUILD_BENCH)
+  add_subdirectory(reduc-bench)
+endif()
