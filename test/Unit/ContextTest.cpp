@@ -1,0 +1,189 @@
+// Embedding: the caller's threads, allocator and cancellation flag.
+
+#include "TestSupport.h"
+
+#include <latch>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+namespace reduc::test {
+namespace {
+
+using enum DType;
+using Task = std::function<void(int64_t)>;
+
+/// Large enough to be cut into tasks.
+class Contexts : public testing::Test {
+protected:
+  static constexpr int64_t kCount = 2'000'000;
+
+  testing::AssertionResult sumsUp(const Context &context = {}) const {
+    return holdsScalar(sum(ones, {.context = &context}), Int64, kCount);
+  }
+
+  Array ones = filled(Int32, {kCount}, 1);
+};
+
+TEST_F(Contexts, DefaultThreadCountCanBeSet) {
+  int original = numThreads();
+  EXPECT_GE(original, 1);
+  for (int threads : {1, 5, original}) {
+    setNumThreads(threads);
+    EXPECT_EQ(numThreads(), threads);
+    EXPECT_TRUE(sumsUp());
+  }
+}
+
+TEST_F(Contexts, ParallelForMayRunTasksOnAnyThreads) {
+  int64_t tasks = 0;
+  auto threadEach = [&](int64_t count, const Task &task) {
+    tasks += count;
+    std::vector<std::jthread> threads;
+    while (count-- > 0)
+      threads.emplace_back(task, count);
+  };
+  EXPECT_TRUE(sumsUp({.threads = 4, .parallelFor = threadEach}));
+  EXPECT_GT(tasks, 1);
+}
+
+TEST_F(Contexts, ParallelForMayItselfCallReduc) {
+  int calls = 0;
+  auto reentrant = [&](int64_t count, const Task &task) {
+    ++calls;
+    for (int64_t i = 0; i < count; ++i) {
+      task(i);
+      EXPECT_TRUE(
+          holdsScalar(sum(restride(ones, {kCount}, {0})), Int64, kCount));
+    }
+  };
+  EXPECT_TRUE(sumsUp({.threads = 4, .parallelFor = reentrant}));
+  EXPECT_GT(calls, 0);
+}
+
+/// An allocator that keeps count.
+struct Ledger {
+  std::shared_ptr<void> allocate(size_t bytes) {
+    total += bytes;
+    ++live;
+    return {std::malloc(bytes), [this](void *memory) {
+              --live;
+              std::free(memory);
+            }};
+  }
+  Context context() {
+    return {.allocate = [this](size_t bytes) { return allocate(bytes); }};
+  }
+
+  std::atomic<size_t> total = 0;
+  std::atomic<int> live = 0;
+};
+
+TEST_F(Contexts, AllocatorServesResultsAndGetsEverythingBack) {
+  Ledger ledger;
+  Context context = ledger.context();
+  {
+    Array result = sum(restride(ones, {kCount / 100, 100}, {400, 4}),
+                       {.dims = {0}, .context = &context});
+    EXPECT_TRUE(holdsSame(result, filled(Int64, {100}, kCount / 100)));
+    EXPECT_GE(ledger.total, 800U);
+    EXPECT_EQ(ledger.live, 1);
+  }
+  EXPECT_EQ(ledger.live, 0);
+}
+
+TEST_F(Contexts, ScratchMemoryDoesNotGrowWithTheInput) {
+  auto bytesFor = [&](int64_t repeats) {
+    Ledger ledger;
+    Expr x = restride(ones, {repeats, kCount}, {0, 4});
+    EXPECT_TRUE(holdsScalar(evaluate(sum(x * 2 + 1), ledger.context()), Int64,
+                            3 * repeats * kCount));
+    return ledger.total.load();
+  };
+  EXPECT_LT(bytesFor(1), 64U << 10);
+  EXPECT_LT(bytesFor(100), 64U << 10);
+}
+
+TEST_F(Contexts, FailedAllocationIsAMemoryError) {
+  Context context{.allocate = [](size_t) { return nullptr; }};
+  EXPECT_TRUE(fails(Error::Kind::Memory, {"bytes"},
+                    [&] { sum(ones, {.context = &context}); }));
+  EXPECT_TRUE(sumsUp());
+}
+
+TEST_F(Contexts, CancelledCallThrows) {
+  std::atomic<bool> cancelled = true;
+  for (int threads : {1, 3})
+    for (const Array &a : {ones, iota(Int32, {3})}) {
+      Context context{.threads = threads, .cancelled = &cancelled};
+      EXPECT_TRUE(fails(Error::Kind::Cancelled, {},
+                        [&] { sum(a, {.context = &context}); }));
+    }
+  cancelled = false;
+  EXPECT_TRUE(sumsUp({.cancelled = &cancelled}));
+}
+
+TEST_F(Contexts, CancellingMidwaySkipsTheRemainingTasks) {
+  std::atomic<bool> cancelled = false;
+  auto cancelAfterOne = [&](int64_t count, const Task &task) {
+    for (int64_t i = 0; i < count; ++i) {
+      task(i);
+      cancelled = true;
+    }
+  };
+  Context context{
+      .threads = 4, .parallelFor = cancelAfterOne, .cancelled = &cancelled};
+  Array out = filled(Int32, {kCount}, 0);
+  EXPECT_TRUE(fails(Error::Kind::Cancelled, {}, [&] {
+    max(ones, {.dims = Dims::none(), .out = out, .context = &context});
+  }));
+  EXPECT_GT(std::count(out.data<int32_t>(), out.data<int32_t>() + kCount, 0),
+            0);
+}
+
+TEST_F(Contexts, ManyThreadsCallAtOnce) {
+  constexpr int kThreads = 8;
+  auto scaled = jit([](const Expr &x, const Expr &k) { return sum(x * k); });
+  std::latch start(kThreads);
+  auto work = [&](int id) {
+    start.arrive_and_wait();
+    // The threads race to compile the same kernels, and different ones.
+    for (int round = 0; round < 12; ++round) {
+      int64_t length = int64_t{1} << (round + id) % 12;
+      Array a = restride(ones, {length}, {4 * (1 + id % 2)});
+      EXPECT_TRUE(holdsScalar(scaled(a, id), Int64, length * id));
+      EXPECT_TRUE(
+          holdsScalar(mapreduce([&](const Expr &x) { return x + id; }, add, a),
+                      Int32, length * (id + 1)));
+      EXPECT_TRUE(fails(Error::Kind::Dims, {}, [&] { sum(a, {.dims = {1}}); }));
+      EXPECT_TRUE(sumsUp({.threads = 1 + id % 3}));
+    }
+  };
+  std::vector<std::jthread> threads;
+  for (int id = 0; id < kThreads; ++id)
+    threads.emplace_back(work, id);
+}
+
+TEST_F(Contexts, ForkedChildRunsAndCompiles) {
+  // The child inherits this pool, but none of its threads.
+  ASSERT_TRUE(sumsUp({.threads = 4}));
+  pid_t child = fork();
+  ASSERT_NE(child, -1);
+  if (child == 0) {
+    // A deadlock becomes a signal, which fails the test.
+    alarm(120);
+    auto inChild = [&]() noexcept {
+      auto fresh = jit([](const Expr &x) { return sum(x ^ 0x5a5a); });
+      return sumsUp({.threads = 4}) &&
+             holdsScalar(fresh(ones), Int64, 0x5a5b * kCount);
+    };
+    _exit(inChild() ? 0 : 1);
+  }
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+  EXPECT_TRUE(sumsUp({.threads = 4}));
+}
+
+} // namespace
+} // namespace reduc::test

@@ -1,0 +1,228 @@
+// The answer does not depend on the plan. Random calls run on the tuned path
+// and on the scalar reference, which must agree with each other and, for the
+// library's reducers, with plain loops.
+//
+// REDUC_TEST_SEED picks other cases. REDUC_TEST_CASES sets how many the tests
+// run between them; each runs at least one.
+
+#include "Oracle.h"
+#include "RandomCase.h"
+
+#include <csignal>
+#include <unistd.h>
+
+namespace reduc::test {
+namespace {
+
+constexpr uint64_t kDefaultSeed = 1;
+constexpr uint64_t kDefaultCases = 800;
+
+/// One bug tends to fail many cases, and the first few say all there is to say.
+constexpr int kMostFailures = 10;
+
+/// Each prefix of the passes, and each pass off alone.
+constexpr Passes kPartialPipelines[] = {
+    {true, false, false, false}, {true, true, false, false},
+    {true, true, true, false},   {true, true, false, true},
+    {true, false, true, true},   {false, true, true, true}};
+
+uint64_t setting(const char *name, uint64_t fallback) {
+  const char *text = std::getenv(name);
+  return text ? std::stoull(text) : fallback;
+}
+
+/// Prints a text if the process crashes, as touching a guard page makes it.
+class CrashNote {
+public:
+  explicit CrashNote(const std::string &note) {
+    text = note;
+    struct sigaction action = {};
+    action.sa_handler = report;
+    for (size_t i = 0; i < kSignals.size(); ++i)
+      sigaction(kSignals[i], &action, &previous[i]);
+  }
+  CrashNote(const CrashNote &) = delete;
+  ~CrashNote() { restore(); }
+
+private:
+  static void restore() {
+    for (size_t i = 0; i < kSignals.size(); ++i)
+      sigaction(kSignals[i], &previous[i], nullptr);
+  }
+
+  /// On return the signal comes again, and goes to the previous handler.
+  static void report(int) {
+    restore();
+    std::ignore = write(STDERR_FILENO, text.data(), text.size());
+  }
+
+  static constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL,
+                                       SIGABRT};
+  static inline std::array<struct sigaction, kSignals.size()> previous;
+  static inline std::string text;
+};
+
+std::string describe(const Context &context) {
+  const Passes &passes = context.passes;
+  return std::string("passes {") + (passes.orderLoops ? " orderLoops" : "") +
+         (passes.split ? " split" : "") +
+         (passes.vectorize ? " vectorize" : "") +
+         (passes.peelInit ? " peelInit" : "") + " }, " +
+         std::to_string(context.threads) + " threads" +
+         (context.parallelFor ? ", tasks in reverse" : "");
+}
+
+/// Puts results and scratch memory against a guard page too.
+std::shared_ptr<void> allocateLikeMalloc(size_t bytes) {
+  constexpr size_t kAlignment = alignof(std::max_align_t);
+  return allocateGuarded((bytes + kAlignment - 1) / kAlignment * kAlignment,
+                         /*flushWithEnd=*/true);
+}
+
+void runInReverse(int64_t count, const std::function<void(int64_t)> &task) {
+  while (count-- > 0)
+    task(count);
+}
+
+/// Checks one case, and throws a `Mismatch` at the first fault.
+class Checker {
+public:
+  struct Mismatch {
+    std::string message;
+  };
+
+  Checker(const RandomCase &drawn, std::string header)
+      : drawn(drawn), header(std::move(header)) {}
+
+  void check(std::span<const Passes> partialPipelines) {
+    if (drawn.reduction)
+      prediction = predict(*drawn.reduction, drawn.inputs[0], drawn.reducedDims,
+                           drawn.inits(), drawn.options.ddof);
+    std::optional<Array> reference = run({.passes = Passes::none()});
+    checkValues(reference, reference);
+    checkPipeline({}, reference);
+    for (Passes passes : partialPipelines)
+      checkPipeline(passes, reference);
+  }
+
+private:
+  void require(bool condition, const std::string &message) const {
+    if (!condition)
+      throw Mismatch{header + "  with " + running + ": " + message};
+  }
+
+  bool mustThrow() const {
+    if (drawn.reduction)
+      return !prediction;
+    for (size_t dim = 0; dim < drawn.space.size(); ++dim)
+      if (drawn.reducedDims >> dim & 1 && drawn.space[dim] == 0)
+        return !drawn.init;
+    return false;
+  }
+
+  /// Gives nothing if the call threw as it should.
+  std::optional<Array> run(Context context) {
+    context.allocate = allocateLikeMalloc;
+    running = describe(context);
+    CrashNote note(header + "  crashed with " + running + "\n");
+    try {
+      Array result = drawn.run(context);
+      require(!mustThrow(), "an empty reduction did not throw");
+      require(result.dtype() == drawn.resultType &&
+                  result.shape() == drawn.resultShape,
+              "the result is " + std::string(nameOf(result.dtype())) +
+                  result.shape().str());
+      require(gapsAreUntouched(result), "wrote between the elements of out");
+      return result;
+    } catch (const Error &error) {
+      require(mustThrow() && error.kind() == Error::Kind::Empty,
+              std::string("threw: ") + error.what());
+      return std::nullopt;
+    }
+  }
+
+  void checkValues(const std::optional<Array> &result,
+                   const std::optional<Array> &reference) const {
+    if (!result)
+      return;
+    if (!drawn.reduction ||
+        !isRounded(*drawn.reduction, drawn.inputs[0].dtype())) {
+      testing::AssertionResult agrees = holdsSame(*result, reference.value());
+      require(agrees,
+              agrees.message() + std::string(" as the reference gives"));
+    }
+    if (!prediction)
+      return;
+    Reals values = valuesOf(*result);
+    for (size_t i = 0; i < values.size(); ++i)
+      if (const Interval &allowed = (*prediction)[i];
+          !allowed.contains(values[i]))
+        require(false, "element " + std::to_string(i) + " is " +
+                           toString(values[i]) + ", but a plain loop allows " +
+                           toString(allowed.low) + " to " +
+                           toString(allowed.high));
+  }
+
+  void checkPipeline(Passes passes, const std::optional<Array> &reference) {
+    std::optional<Array> serial = run({.threads = 1, .passes = passes});
+    checkValues(serial, reference);
+    std::string bytes = serial ? bytesOf(*serial) : "";
+    for (const Context &context :
+         {Context{.threads = 2, .passes = passes},
+          Context{.threads = 7, .passes = passes},
+          Context{.threads = 3, .parallelFor = runInReverse, .passes = passes}})
+      if (std::optional<Array> result = run(context))
+        require(bytesOf(*result) == bytes, "the bits differ from one thread's");
+  }
+
+  const RandomCase &drawn;
+  std::string header;
+  std::string running;
+  std::optional<std::vector<Interval>> prediction;
+};
+
+/// Runs this test's share of the cases, which is given in thousandths.
+void runCases(Scale scale, uint64_t share,
+              std::span<const Passes> partialPipelines = {}) {
+  std::string test =
+      testing::UnitTest::GetInstance()->current_test_info()->name();
+  uint64_t count = std::max<uint64_t>(
+      setting("REDUC_TEST_CASES", kDefaultCases) * share / 1000, 1);
+  // Each seed leads to the next, so any case can be made the first.
+  uint64_t seed = setting("REDUC_TEST_SEED", kDefaultSeed);
+  uint64_t salt = 2 * static_cast<uint64_t>(scale) + partialPipelines.empty();
+  for (int failures = 0; count > 0 && failures < kMostFailures;
+       --count, seed = Random(seed).next()) {
+    RandomCase drawn(seed ^ salt << 56, scale);
+    const char *cpu = std::getenv("REDUC_CPU");
+    std::string header =
+        (cpu ? "REDUC_CPU=" + std::string(cpu) + " " : "") +
+        "REDUC_TEST_SEED=" + std::to_string(seed) +
+        " REDUC_TEST_CASES=1 reduc-unit-tests --gtest_filter=Differential." +
+        test + "\n" + drawn.description;
+    try {
+      Checker(drawn, header).check(partialPipelines);
+    } catch (const Checker::Mismatch &mismatch) {
+      ADD_FAILURE() << mismatch.message;
+      ++failures;
+    }
+  }
+}
+
+TEST(Differential, SmallArrays) { runCases(Scale::Small, 440); }
+TEST(Differential, BlocksAndStrips) { runCases(Scale::Blocks, 380); }
+TEST(Differential, TasksAndMerges) { runCases(Scale::Tasks, 110); }
+TEST(Differential, ThreadedMerges) { runCases(Scale::Huge, 3); }
+
+TEST(Differential, SmallArraysWithPassesOff) {
+  runCases(Scale::Small, 27, kPartialPipelines);
+}
+TEST(Differential, BlocksAndStripsWithPassesOff) {
+  runCases(Scale::Blocks, 28, kPartialPipelines);
+}
+TEST(Differential, TasksAndMergesWithPassesOff) {
+  runCases(Scale::Tasks, 12, kPartialPipelines);
+}
+
+} // namespace
+} // namespace reduc::test
