@@ -1,0 +1,60 @@
+#include "Inputs.h"
+
+#include "Fail.h"
+#include "NpyHeader.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
+
+using namespace reduc;
+using namespace reduc::tool;
+
+namespace {
+
+std::string displayName(const std::string &path) {
+  return path == "-" ? "<stdin>" : path;
+}
+
+/// Maps a file, or reads what cannot be mapped, such as a pipe.
+std::unique_ptr<llvm::MemoryBuffer> openFile(const std::string &path) {
+  // A terminator would force a copy of any file that ends with its last page.
+  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(
+      path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!buffer)
+    fail("{}: cannot read: {}", displayName(path), buffer.getError().message());
+  return std::move(*buffer);
+}
+
+Array mapNpy(const std::string &path) {
+  std::shared_ptr<llvm::MemoryBuffer> file = openFile(path);
+  NpyLayout layout = parseNpyHeader(file->getBuffer(), displayName(path));
+  char *first = const_cast<char *>(file->getBufferStart()) + layout.offset;
+  Array array =
+      Array(first, layout.dtype, layout.shape, layout.strides, file).readOnly();
+  return layout.byteSwapped ? array.byteSwapped() : array;
+}
+
+} // namespace
+
+bool tool::isLiteral(std::string_view operand) {
+  static const llvm::Regex kScalar(
+      "^(true|false|-?(0x[0-9a-fA-F]+|[0-9]+(\\.[0-9]*)?([eE][-+]?[0-9]+)?))"
+      "( *: *[a-z][a-z0-9]*)?$");
+  return operand.starts_with("dense<") || kScalar.match(operand);
+}
+
+Array tool::loadArray(const std::string &operand) {
+  return isLiteral(operand) ? parseLiteral(operand) : mapNpy(operand);
+}
+
+Program tool::loadProgram(const std::string &path, const std::string &entry) {
+  constexpr std::string_view kHint =
+      "an array, not a program; name a program first, or use --reduce";
+  if (isLiteral(path))
+    fail("{}: {}", path, kHint);
+  std::unique_ptr<llvm::MemoryBuffer> file = openFile(path);
+  if (file->getBuffer().starts_with(kNpyMagic))
+    fail("{}: {}", displayName(path), kHint);
+  return Program::parse(file->getBuffer(),
+                        {.entry = entry, .fileName = displayName(path)});
+}
