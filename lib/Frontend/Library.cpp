@@ -2,6 +2,8 @@
 
 #include "Support/Format.h"
 
+#include "mlir/IR/BuiltinOps.h"
+
 namespace reduc::frontend {
 namespace {
 
@@ -179,9 +181,10 @@ Definition define(Reduction::Kind kind, const Call &call) {
 Definition
 defineUserOp(std::function<Scalar(const Scalar &, const Scalar &)> op,
              const Call &call, mlir::MLIRContext *context) {
-  // Types are found by emitting the op into a block that is thrown away.
-  mlir::Block scratch;
-  ir::Emitter b(mlir::UnknownLoc::get(context), &scratch, scratch.end());
+  // Types are found by emitting the op into a module that is thrown away.
+  ir::Emitter b(mlir::UnknownLoc::get(context), context);
+  mlir::OwningOpRef scratch = mlir::ModuleOp::create(b.getLoc());
+  b.setInsertionPointToStart(scratch->getBody());
   DType state = call.withInit(call.element);
   for (;;) {
     Scalar side = cast(b, 0, state);

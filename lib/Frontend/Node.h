@@ -103,6 +103,8 @@ struct ValueType {
   bool weak = false;
   /// For a weak integer, one bit for each `DType` that holds its value.
   uint16_t fits = 0xffff;
+  /// That value, for messages only.
+  Number value = {};
 
   static ValueType of(const Number &number);
   bool fitsIn(DType type) const { return fits >> static_cast<int>(type) & 1; }

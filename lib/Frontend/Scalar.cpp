@@ -272,9 +272,8 @@ ValueType promote(const ValueType &a, const ValueType &b) {
   }
   if (!a.fitsIn(b.dtype))
     throw makeError(Error::Kind::Type,
-                    "an integer is out of range for {}, whose type it would "
-                    "take; cast the array to a wider type",
-                    b.dtype);
+                    "{} is out of range for {}, whose type it would take; cast the array to a wider type",
+ std::visit([](auto value) { return fmt::to_string(value); }, a.value), b.dtype);
   return {b.dtype};
 }
 

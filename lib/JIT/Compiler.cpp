@@ -41,12 +41,11 @@ Locks &locks() {
 std::atomic<int64_t> compilations = 0;
 std::atomic<double> compileSeconds = 0;
 
-std::string describe(Diagnostic &diagnostic) {
-  auto at = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
-  if (!at)
-    return diagnostic.str();
-  return fmt::format("{}:{}:{}: {}", at.getFilename().str(), at.getLine(),
-                     at.getColumn(), diagnostic.str());
+std::string describe(Location location) {
+  auto at = location->findInstanceOf<FileLineColLoc>();
+  return at ? fmt::format("{}:{}:{}: ", at.getFilename().str(), at.getLine(),
+                          at.getColumn())
+            : "";
 }
 
 } // namespace
@@ -78,9 +77,10 @@ std::shared_mutex &tablesMutex() { return locks().tables; }
 Compiler::Compiler()
     : lock(locks().compiler),
       handler(context(), [this](Diagnostic &diagnostic) {
-        if (firstError.empty() &&
-            diagnostic.getSeverity() == DiagnosticSeverity::Error)
-          firstError = describe(diagnostic);
+        if (!message.empty() || diagnostic.getSeverity() != DiagnosticSeverity::Error)
+ return;
+ location = describe(diagnostic.getLocation());
+ message = diagnostic.str();
       }) {}
 
 MLIRContext *Compiler::context() { return &shared().context; }
@@ -92,7 +92,7 @@ target::Cpu &Compiler::cpu() {
 
 void Compiler::check(LogicalResult result, Error::Kind kind) const {
   if (failed(result))
-    throw Error(kind, firstError);
+    throw Error(kind, location + message);
 }
 
 void Compiler::lower(ModuleOp module, const Passes &passes) {
@@ -166,6 +166,12 @@ SmallVector<Operation *> entriesOf(ModuleOp module) {
     if (global->hasAttr(ir::kScheduleAttrName))
       entries.push_back(global);
   return entries;
+}
+
+std::string printModule(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module << "\n";
+  return text;
 }
 
 void ModuleDeleter::operator()(Operation *module) const {

@@ -38,6 +38,9 @@ public:
   /// Throws the first diagnostic so far, if `result` is a failure.
   void check(mlir::LogicalResult result, Error::Kind kind) const;
 
+  /// That diagnostic without its location.
+  const std::string &firstMessage() const { return message; }
+
   /// Runs the CPU pipeline.
   void lower(mlir::ModuleOp module, const Passes &passes);
 
@@ -52,12 +55,14 @@ private:
   static Shared &shared();
 
   std::unique_lock<std::mutex> lock;
-  std::string firstError;
+  std::string location, message;
   mlir::ScopedDiagnosticHandler handler;
 };
 
 /// The functions with reductions in `module`, lowered or not.
 llvm::SmallVector<mlir::Operation *> entriesOf(mlir::ModuleOp module);
+
+std::string printModule(mlir::ModuleOp module);
 
 /// Frees a module, taking the compiler's lock to do so.
 struct ModuleDeleter {

@@ -26,10 +26,13 @@ public:
     Compiler compiler;
     if (std::shared_ptr<Executable> known = find(key))
       return known;
-    auto fresh = std::make_shared<Executable>(
-        compiler, buildModule(compiler.context(), results, arguments, leaves));
+    auto module = buildModule(compiler.context(), results, arguments, leaves);
+    // Keys often differ where the IR does not, as in the range of a number.
+    std::shared_ptr<Executable> &same = byText[printModule(*module)];
+    if (!same)
+      same = std::make_shared<Executable>(compiler, std::move(module));
     std::lock_guard lock(tablesMutex());
-    return programs[key] = fresh;
+    return programs[key] = same;
   }
 
 private:
@@ -40,6 +43,8 @@ private:
   }
 
   std::unordered_map<std::string, std::shared_ptr<Executable>> programs;
+  /// Under the compiler's lock.
+  std::unordered_map<std::string, std::shared_ptr<Executable>> byText;
 };
 
 /// The program for expressions of this form, which is kept for good. It takes

@@ -91,11 +91,8 @@ std::string Program::emit(Text text, std::span<const Array> arguments,
   Compiler compiler;
   OwningOpRef<ModuleOp> module =
       executable->specialize(compiler, toRef(arguments), {});
-  if (text == Text::Mlir) {
-    std::string printed;
-    llvm::raw_string_ostream(printed) << *module << "\n";
-    return printed;
-  }
+  if (text == Text::Mlir)
+    return printModule(*module);
   compiler.lower(*module, context.passes);
   entriesOf(*module).front()->erase();
   return text == Text::Llvm ? compiler.cpu().emitLlvm(*module)
@@ -109,7 +106,10 @@ size_t Program::numResults() const {
 Array parseLiteral(std::string_view text) {
   Compiler compiler;
   Attribute attribute = parseAttribute(sourceText(text), compiler.context());
-  compiler.check(success(bool(attribute)), Error::Kind::Parse);
+  if (!attribute)
+    throw makeError(Error::Kind::Parse,
+                    "'{}' is not a literal such as 0.5 : f32 or dense<[1, 2]> : tensor<2xi32>: {}",
+                    text, compiler.firstMessage());
   if (isa<IntegerAttr, FloatAttr>(attribute)) {
     Type type = mlir::cast<TypedAttr>(attribute).getType();
     attribute =

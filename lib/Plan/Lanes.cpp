@@ -33,10 +33,11 @@ int64_t chooseLanes(const LaneRequest &request) {
   int64_t stateBytes = llvm::sum_of(request.fieldBytes);
   int64_t perRegister = request.vectorBytes / widest;
 
-  int64_t lanes = perRegister;
-  if (!request.compact)
-    lanes = std::clamp(kStateRegisters * request.vectorBytes / stateBytes,
+  int64_t lanes = std::clamp(kStateRegisters * request.vectorBytes / stateBytes,
                        perRegister, kRegistersPerField * perRegister);
+  // Even a compact loop loads whole registers, if its state has room for that.
+  if (request.compact)
+    lanes = std::clamp((getenv("CL") ? atoi(getenv("CL")) : request.vectorBytes) / request.elementBytes, perRegister, lanes);
   if (request.interleaved > 1) {
     // The fewest iterations whose outputs fill whole registers.
     int64_t filling =

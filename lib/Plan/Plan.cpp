@@ -44,6 +44,13 @@ constexpr int64_t kLongRowsPerPass = 8;
 constexpr int64_t kShortRowsPerPass = 32;
 constexpr int64_t kShortRowBytes = 512;
 
+/// A loop with much arithmetic runs too few loads ahead to hide the latency of
+/// memory, which this distance does. Each stream ends in that many bytes fetched
+/// for nothing, so it must be long, and too large for a core's caches.
+constexpr int64_t kPrefetchBytes = 2048;
+constexpr int64_t kLongStreamBytes = 8 * kPrefetchBytes;
+constexpr int64_t kUncachedBytes = 2 << 20;
+
 class Planner {
 public:
   explicit Planner(const Problem &problem) : problem(problem) {}
@@ -63,6 +70,7 @@ public:
         !plan.loops.empty()) {
       chooseLaneLoop();
       chooseStrip();
+      choosePrefetch();
       boundLaneLoop();
       plan.merged = problem.traits.order != Order::Fold;
       plan.merged = cutTasks(plan, problem).parts > 1;
@@ -135,8 +143,8 @@ private:
       int64_t stride = std::abs(loop.strides[input]);
       return stride == 0 ? INT64_MAX : stride;
     };
-    llvm::stable_sort(plan.loops, [&](const Loop &a, const Loop &b) {
-      return distance(a) > distance(b);
+    llvm::sort(plan.loops, [&](const Loop &a, const Loop &b) {
+      return std::pair(distance(b), a.dims[0]) < std::pair(distance(a), b.dims[0]);
     });
     if (isCommutative())
       return;
@@ -236,6 +244,29 @@ private:
       return;
     plan.stripRows =
         rowBytes < kShortRowBytes ? kShortRowsPerPass : kLongRowsPerPass;
+  }
+
+  /// The bytes of the dominant input that are read one after another.
+  int64_t streamBytes() const {
+    size_t input = dominantInput();
+    int64_t bytes = kMaxStaticStride * problem.operands[input].elementSize;
+    bool insideKept = false;
+    for (const Loop &loop : llvm::reverse(plan.loops)) {
+      // Kept loops run outside reduced ones, wherever they are in memory.
+      int64_t stride = loop.strides[input];
+      if (stride <= 0 || stride > bytes + kCacheLineBytes || (insideKept && loop.reduced))
+        break;
+      bytes = saturatingMultiply(stride, extent(loop));
+      insideKept |= !loop.reduced && !loop.isStatic();
+    }
+    return bytes;
+  }
+
+  void choosePrefetch() {
+    if (plan.laneLoop && plan.stripRows == 0 && streamBytes() >= kLongStreamBytes &&
+        saturatingMultiply(elementsIn(plan.loops), problem.bytesPerElement()) > kUncachedBytes)
+      plan.prefetchBytes = getenv("PD") ? atoi(getenv("PD")) : kPrefetchBytes;
+    if (plan.stripRows == 8 && getenv("PS")) plan.prefetchBytes = atoi(getenv("PS"));
   }
 
   void boundLaneLoop() {

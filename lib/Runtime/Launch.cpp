@@ -65,8 +65,7 @@ void Launch::run(llvm::ArrayRef<void *> addresses,
   if (filled[plan::FrameLayout::kVacant] != 0)
     throw Error(
         Error::Kind::Empty,
-        "every element of a slice was skipped, as an all-NaN one is, and an "
-        "integer result has no value for that");
+        "an all-NaN or all-skipped slice has no position or other integer result");
 }
 
 } // namespace reduc::runtime

@@ -1,6 +1,7 @@
 #include "Runtime/Memory.h"
 
 #include "Support/Format.h"
+#include "reduc/Plan/Plan.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -10,23 +11,54 @@
 namespace reduc::runtime {
 namespace {
 
-constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kHugePageBytes = 2 << 20;
+
+/// A large buffer is kept for the next call up to this size.
+constexpr size_t kMaxSpareBytes = 256 << 20;
+
+/// Page faults cost more than a large result's arithmetic does. So it gets huge
+/// pages, and the last one freed is kept, though the system may take it back.
+class LargeBuffer {
+public:
+  static std::shared_ptr<void> take(size_t bytes) {
+    bytes = llvm::alignTo(bytes, kHugePageBytes);
+    std::unique_ptr<LargeBuffer> buffer(spare.exchange(nullptr));
+    if (!buffer || buffer->bytes != bytes) {
+      buffer.reset();
+      buffer.reset(new LargeBuffer(bytes));
+    }
+    void *memory = buffer->memory.get();
+    if (!memory)
+      return nullptr;
+    return {memory, [owner = buffer.release()](void *) { owner->release(); }};
+  }
+
+private:
+  explicit LargeBuffer(size_t bytes)
+      : bytes(bytes), memory(std::aligned_alloc(kHugePageBytes, bytes), std::free) {
+    if (memory)
+      madvise(memory.get(), bytes, MADV_HUGEPAGE);
+  }
+
+  void release() {
+    bool keep = bytes <= kMaxSpareBytes && madvise(memory.get(), bytes, MADV_FREE) == 0;
+    delete (keep ? spare.exchange(this) : this);
+  }
+
+  static inline std::atomic<LargeBuffer *> spare = nullptr;
+
+  size_t bytes;
+  std::unique_ptr<void, decltype(&std::free)> memory;
+};
 
 std::shared_ptr<void> allocateOwn(size_t bytes) {
   // A small result shares one allocation with its reference count.
   using Small = std::array<std::max_align_t, 8>;
   if (bytes <= sizeof(Small))
     return std::make_shared_for_overwrite<Small>();
-
-  // Page faults cost more than a large result's arithmetic does.
-  bool huge = bytes >= 2 * kHugePageBytes;
-  void *memory = nullptr;
-  if (posix_memalign(&memory, huge ? kHugePageBytes : kCacheLineBytes, bytes))
-    return nullptr;
-  if (huge)
-    madvise(memory, bytes, MADV_HUGEPAGE);
-  return {memory, std::free};
+  if (bytes >= 2 * kHugePageBytes)
+    return LargeBuffer::take(bytes);
+  return {std::aligned_alloc(plan::kCacheLineBytes, llvm::alignTo(bytes, plan::kCacheLineBytes)), std::free};
 }
 
 /// The first byte of an array, and the one after its last.

@@ -338,13 +338,15 @@ def Reduc_LoadOp : Reduc_Op<"load", [
   let summary = "Reads the element at a byte offset, or one for each lane";
   let description = [{
     It needs no alignment and touches no other byte. A boolean is an `i8` here.
-    `swapped` reverses the bytes of each element.
+    `swapped` reverses the bytes of each element. With `prefetch`, a vector also
+    asks the cache for what lies that many bytes beyond it.
   }];
   let arguments = (ins Reduc_Pointer:$base, SignlessIntegerLike:$offset,
-                       UnitAttr:$swapped);
+                       UnitAttr:$swapped, OptionalAttr<I64Attr>:$prefetch);
   let results = (outs Reduc_Stored:$result);
   let assemblyFormat = [{
-    $base `[` $offset `]` (`swapped` $swapped^)? attr-dict `:` type($result)
+    $base `[` $offset `]` (`swapped` $swapped^)? (`prefetch` $prefetch^)?
+    attr-dict `:` type($result)
   }];
 }
 

@@ -14,6 +14,8 @@ struct LaneRequest {
   int64_t vectorBytes = 16;
   /// The size of each field of the state that it carries.
   Ints fieldBytes = {};
+  /// The size of the narrowest element that it loads.
+  int64_t elementBytes = 8;
   /// It runs at least this often, or 1 if that is unknown.
   int64_t least = 1;
   /// Whether one register is enough: its body is unrolled, or it runs rarely.

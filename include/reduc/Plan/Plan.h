@@ -15,6 +15,8 @@ namespace reduc::plan {
 /// The longest loop whose extent is compiled in.
 inline constexpr int64_t kMaxStaticExtent = 16;
 
+inline constexpr int64_t kCacheLineBytes = 64;
+
 struct Loop {
   /// The dims of the iteration space that it runs over, outermost first.
   Ints dims;
@@ -41,6 +43,8 @@ struct Plan {
   /// If not 0, the innermost kept loop is a *strip*: its states stay in cache
   /// while this many rows at a time are added to them.
   int64_t stripRows = 0;
+  /// If not 0, the inputs are streams, to be prefetched this many bytes ahead.
+  int64_t prefetchBytes = 0;
   /// Whether tasks share outputs, and so leave states for a merge.
   bool merged = false;
   Emptiness emptiness = Emptiness::Never;

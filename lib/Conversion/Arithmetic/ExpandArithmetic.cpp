@@ -6,6 +6,7 @@
 #include "Conversion/Arithmetic/Halves.h"
 #include "Dialect/Transforms/Kernel.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -105,6 +106,21 @@ Value expandExtremum(Emitter &b, Operation *op) {
   return b.select(b.compare(CmpFPredicate::UNO, y, y), x, result);
 }
 
+/// Upstream converts this and the next for one-dimensional vectors only.
+Value expandAbs(Emitter &b, Operation *op) {
+  Value x = op->getOperand(0);
+  return b.make<arith::MaxSIOp>(x, b.sub(b.zero(x.getType()), x));
+}
+
+Value expandClassTest(Emitter &b, Operation *op) {
+  Value x = op->getOperand(0);
+  if (isa<math::IsNaNOp>(op))
+    return b.compare(CmpFPredicate::UNO, x, x);
+  return b.compare(isa<math::IsInfOp>(op) ? CmpFPredicate::OEQ : CmpFPredicate::OLT,
+                   b.make<math::AbsFOp>(x),
+                   b.real(x.getType(), std::numeric_limits<double>::infinity()));
+}
+
 /// Knuth's two-sum finds the rounding error of an addition exactly.
 Values expandPair(Emitter &b, AddPairOp op) {
   auto plus = [&](Value x, Value y) -> Value {
@@ -148,6 +164,8 @@ void expand(Operation *op) {
           .Case<FPToSIOp, FPToUIOp>(by(expandFloatToInteger))
           .Case<MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp>(
               by(expandExtremum))
+          .Case<math::AbsIOp>(by(expandAbs))
+          .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(by(expandClassTest))
           .Case([&](AddPairOp pair) { return expandPair(b, pair); })
           .Default(Values());
   if (results.empty())

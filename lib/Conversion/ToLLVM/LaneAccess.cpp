@@ -69,9 +69,19 @@ public:
     bool isDense = !distances.empty() && spanLength() == numLanes(type);
     if (isTransposable() && !(isDense && numRows() <= kMaxShuffledRows))
       return loadTransposed();
-    if (!distances.empty() && spanLength() <= kMaxSpanPerLane * numLanes(type))
+    if (isCompact())
       return loadShuffled();
     return byRows([&](int64_t first) { return gatherRow(first); });
+  }
+
+  /// Asks for each line that these lanes would cover, `ahead` bytes on.
+  void prefetch(int64_t ahead) {
+    if (numLanes(type) == 1 || !isCompact())
+      return;
+    constexpr unsigned kRead = 0, kData = 1;
+    static unsigned kIntoL2 = getenv("PL") ? atoi(getenv("PL")) : 2;
+    for (int64_t line = 0; line < spanLength() * size; line += plan::kCacheLineBytes)
+      b.make<LLVM::Prefetch>(advance(b, base, b.index(ahead + line)), kRead, kIntoL2, kData);
   }
 
   void store(Value value) {
@@ -112,6 +122,10 @@ private:
   int64_t spanLength() const {
     auto [lowest, highest] = std::ranges::minmax(distances);
     return highest - lowest + 1;
+  }
+
+  bool isCompact() const {
+    return !distances.empty() && spanLength() <= kMaxSpanPerLane * numLanes(type);
   }
 
   bool rowsAreWhole() const {
@@ -275,8 +289,11 @@ Value advance(Emitter &b, Value pointer, Value bytes) {
   return b.make<LLVM::GEPOp>(pointer.getType(), b.getI8Type(), pointer, bytes);
 }
 
-Value loadLanes(Emitter &b, Type type, Value base, Value offset) {
-  return Access(b, type, base, offset).load();
+Value loadLanes(Emitter &b, Type type, Value base, Value offset, std::optional<int64_t> prefetch) {
+  Access access(b, type, base, offset);
+  if (prefetch)
+    access.prefetch(*prefetch);
+  return access.load();
 }
 
 void storeLanes(Emitter &b, Value value, Value base, Value offset) {

@@ -16,8 +16,6 @@ using namespace mlir;
 namespace reduc::ir {
 namespace {
 
-constexpr unsigned kCacheLineBytes = 64;
-
 Type pointerType(Emitter &b) { return b.getType<LLVM::LLVMPointerType>(); }
 
 Value frameSlot(Emitter &b, Value frame, size_t slot) {
@@ -59,11 +57,11 @@ Value lower(Emitter &b, LocalOp op) {
   b.setInsertionPointToStart(&b.function().front());
   return b.make<LLVM::AllocaOp>(pointerType(b), b.getI8Type(),
                                 b.index(op.getBytesAttr().getInt()),
-                                kCacheLineBytes);
+                                plan::kCacheLineBytes);
 }
 
 Value lower(Emitter &b, LoadOp op) {
-  Value value = loadLanes(b, op.getType(), op->getOperand(0), op.getOffset());
+  Value value = loadLanes(b, op.getType(), op->getOperand(0), op.getOffset(), op.getPrefetch());
   return op.getSwapped() ? swapBytes(b, value) : value;
 }
 

@@ -135,10 +135,11 @@ Value Emitter::offset(ValueRange indices, ValueRange strides) {
   return make<OffsetOp>(getI64Type(), indices, strides, nullptr, ValueRange());
 }
 
-Value Emitter::load(Type type, Value base, Value offset, bool swapped) {
-  if (type.isInteger(1))
-    return isNonzero(make<LoadOp>(getI8Type(), base, offset));
-  return make<LoadOp>(type, base, offset, swapped);
+Value Emitter::load(Type type, Value base, Value offset, bool swapped, int64_t prefetch) {
+  bool isBool = type.isInteger(1);
+  Value value = make<LoadOp>(isBool ? getI8Type() : type, base, offset, swapped,
+                             prefetch != 0 ? getI64IntegerAttr(prefetch) : nullptr);
+  return isBool ? isNonzero(value) : value;
 }
 
 void Emitter::store(Value value, Value base, Value offset, bool swapped) {

@@ -77,6 +77,9 @@ static void describeLoads(plan::LaneRequest &request, ChainOp chain,
                           Value index) {
   ChainSpec spec = chain.getSpec();
   request.compact = spec.cold || spec.hasTile();
+  chain.walk([&](LoadOp load) {
+    request.elementBytes = std::min(request.elementBytes, byteSize(load.getType()));
+  });
   // A tile's rows are loaded whole at any stride.
   request.gathers = !spec.hasTile() && gathers(chain, index);
 }

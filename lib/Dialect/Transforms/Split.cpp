@@ -63,10 +63,9 @@ struct SplitPass : impl::SplitBase<SplitPass> {
       launch.setMerge(symbols.insert(merge, std::next(kernel->getIterator())));
       tidy(merge);
     }
-    if (plan.stripRows != 0)
-      formStrip(*nest, plan);
     if (nest->chain)
-      formBlocks(nest->chain, vectorBytes);
+      for (ChainOp chain : formStrip(*nest, plan))
+        formBlocks(chain, vectorBytes);
     tidy(kernel);
   }
 };

@@ -30,10 +30,9 @@ public:
       fields.push_back(b.make<LocalOp>(capacity * byteSize(type)));
   }
 
-  /// Returns the chain over a few rows.
-  ChainOp run() {
+  SmallVector<ChainOp> run() {
     if (numRowLoops == 0)
-      return chain;
+      return {chain};
     if (!spec.from.empty())
       storeInit();
     emitRowLoops(spec.from.empty() ? b.boolean(false) : Value());
@@ -41,7 +40,7 @@ public:
     b.setInsertionPoint(chain);
     chain->replaceAllUsesWith(load(columns.getSlot()));
     chain.erase();
-    return sweep;
+    return sweeps;
   }
 
 private:
@@ -75,26 +74,42 @@ private:
 
   /// `started` is whether the strip holds states yet; null if it surely does.
   void emitRowLoops(Value started) {
-    Span span = spec.spans[rows.size()];
-    bool isLast = rows.size() + 1 == numRowLoops;
-    span.step = isLast ? rowsPerSweep : 1;
+    const Span &span = spec.spans[rows.size()];
+    if (rows.size() + 1 == numRowLoops)
+      return emitSweeps(span, started);
     b.loop(span, {}, [&](Value row, ValueRange) {
-      if (started)
-        started = b.createOrFold<arith::OrIOp>(
-            b.compare(arith::CmpIPredicate::ne, row, span.lower), started);
-      if (isLast) {
-        Value end =
-            b.make<arith::MinSIOp>(b.add(row, rowsPerSweep), span.upper);
-        emitSweep({row, end, 1, rowsPerSweep}, started);
-      } else {
-        rows.push_back(row);
-        emitRowLoops(started);
-      }
+      rows.push_back(row);
+      emitRowLoops(startedBy(row, span, started));
       return Values();
     });
   }
 
-  void emitSweep(const Span &fewRows, Value started) {
+  Value startedBy(Value row, const Span &span, Value started) {
+    if (!started)
+      return started;
+    return b.createOrFold<arith::OrIOp>(
+        b.compare(arith::CmpIPredicate::ne, row, span.lower), started);
+  }
+
+  /// Whole sweeps make their rows a tile if they can. Unrolled, each row has a
+  /// load of its own, which the hardware then prefetches as a stream.
+  void emitSweeps(Span span, Value started) {
+    bool canTile = rowsPerSweep <= plan::kMaxStaticExtent && numRowLoops == spec.spans.size();
+    span.step = rowsPerSweep;
+    b.loop(span, {}, [&](Value row, ValueRange) {
+      Value before = startedBy(row, span, started);
+      Value end = b.add(row, rowsPerSweep);
+      auto some = [&] {
+        return emitSweep({row, b.make<arith::MinSIOp>(end, span.upper), 1, rowsPerSweep}, before);
+      };
+      auto all = [&] { return emitSweep({row, end, rowsPerSweep, rowsPerSweep}, before); };
+      if (!canTile)
+        return some();
+      return b.branch(b.compare(arith::CmpIPredicate::sle, end, span.upper), all, some);
+    });
+  }
+
+  Values emitSweep(const Span &fewRows, Value started) {
     updateColumns([&](Value slot) {
       ChainSpec part = spec;
       part.spans.erase(part.spans.begin(), part.spans.begin() + rows.size());
@@ -104,17 +119,20 @@ private:
       Values state = chainLike(b, chain, part, [&](ValueRange indices) {
         return b.apply(chain.getElement(), rows, indices);
       });
-      sweep = state.front().getDefiningOp<ChainOp>();
+      ChainOp sweep = sweeps.emplace_back(state.front().getDefiningOp<ChainOp>());
       sweep.setLengthAttr(chain.getLengthAttr());
-      chain.getAnchor().cloneInto(&sweep.getAnchor(), b.mapping);
-      chain.getTerms().cloneInto(&sweep.getTerms(), b.mapping);
-      chain.getClose().cloneInto(&sweep.getClose(), b.mapping);
+      IRMapping copies;
+      chain.getAnchor().cloneInto(&sweep.getAnchor(), copies);
+      chain.getTerms().cloneInto(&sweep.getTerms(), copies);
+      chain.getClose().cloneInto(&sweep.getClose(), copies);
       return state;
     });
+    return {};
   }
 
   EachOp columns;
-  ChainOp chain, sweep;
+  ChainOp chain;
+  SmallVector<ChainOp> sweeps;
   ChainSpec spec;
   int64_t rowsPerSweep;
   size_t numRowLoops;
@@ -127,10 +145,11 @@ private:
 
 } // namespace
 
-void formStrip(LoopNest &nest, const plan::Plan &plan) {
-  if (std::optional<unsigned> loop = plan.innermostKeptLoop();
-      loop && nest.chain)
-    nest.chain = StripBuilder(nest, plan, *loop).run();
+SmallVector<ChainOp> formStrip(LoopNest &nest, const plan::Plan &plan) {
+  std::optional<unsigned> loop = plan.innermostKeptLoop();
+  if (!loop || plan.stripRows == 0)
+    return {nest.chain};
+  return StripBuilder(nest, plan, *loop).run();
 }
 
 } // namespace reduc::ir

@@ -154,7 +154,7 @@ private:
                                      ValueRange{along, between});
     Value tile =
         b.make<LoadOp>(VectorType::get(shape, load.getType()),
-                       b.mapped(load.getBase()), offsets, load.getSwapped());
+                       b.mapped(load.getBase()), offsets, load.getSwapped(), load.getPrefetchAttr());
     return b.make<RowOp>(tile, b.mapped(step));
   }
 
