@@ -271,9 +271,12 @@ ValueType promote(const ValueType &a, const ValueType &b) {
     return {reduc::promote(a.dtype, b.dtype), bothWeak};
   }
   if (!a.fitsIn(b.dtype))
-    throw makeError(Error::Kind::Type,
-                    "{} is out of range for {}, whose type it would take; cast the array to a wider type",
- std::visit([](auto value) { return fmt::to_string(value); }, a.value), b.dtype);
+    throw makeError(
+        Error::Kind::Type,
+        "{} is out of range for {}, whose type it would take; cast the array "
+        "to a wider type",
+        std::visit([](auto value) { return fmt::to_string(value); }, a.value),
+        b.dtype);
   return {b.dtype};
 }
 

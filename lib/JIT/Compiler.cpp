@@ -77,10 +77,11 @@ std::shared_mutex &tablesMutex() { return locks().tables; }
 Compiler::Compiler()
     : lock(locks().compiler),
       handler(context(), [this](Diagnostic &diagnostic) {
-        if (!message.empty() || diagnostic.getSeverity() != DiagnosticSeverity::Error)
- return;
- location = describe(diagnostic.getLocation());
- message = diagnostic.str();
+        if (!message.empty() ||
+            diagnostic.getSeverity() != DiagnosticSeverity::Error)
+          return;
+        location = describe(diagnostic.getLocation());
+        message = diagnostic.str();
       }) {}
 
 MLIRContext *Compiler::context() { return &shared().context; }

@@ -108,7 +108,8 @@ Array parseLiteral(std::string_view text) {
   Attribute attribute = parseAttribute(sourceText(text), compiler.context());
   if (!attribute)
     throw makeError(Error::Kind::Parse,
-                    "'{}' is not a literal such as 0.5 : f32 or dense<[1, 2]> : tensor<2xi32>: {}",
+                    "'{}' is not a literal such as 0.5 : f32 or dense<[1, 2]> "
+                    ": tensor<2xi32>: {}",
                     text, compiler.firstMessage());
   if (isa<IntegerAttr, FloatAttr>(attribute)) {
     Type type = mlir::cast<TypedAttr>(attribute).getType();

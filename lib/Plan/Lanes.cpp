@@ -13,6 +13,10 @@ constexpr int64_t kRegistersPerField = 4;
 /// would fit AVX-512, but would add compile time and no speed.
 constexpr int64_t kStateRegisters = 8;
 
+/// The copies of an unrolled body are independent already, so each loads one
+/// register, or two if there are no more than this many.
+constexpr int64_t kMaxCopiesToDouble = 8;
+
 /// Gathered lanes are often rows a power of two apart, which all fall in one
 /// set of an 8-way cache.
 constexpr int64_t kMaxGatheredLanes = 8;
@@ -34,10 +38,14 @@ int64_t chooseLanes(const LaneRequest &request) {
   int64_t perRegister = request.vectorBytes / widest;
 
   int64_t lanes = std::clamp(kStateRegisters * request.vectorBytes / stateBytes,
-                       perRegister, kRegistersPerField * perRegister);
-  // Even a compact loop loads whole registers, if its state has room for that.
-  if (request.compact)
-    lanes = std::clamp((getenv("CL") ? atoi(getenv("CL")) : request.vectorBytes) / request.elementBytes, perRegister, lanes);
+                             perRegister, kRegistersPerField * perRegister);
+  if (request.cold) {
+    lanes = perRegister;
+  } else if (request.copies > 1) {
+    int64_t loads = request.copies <= kMaxCopiesToDouble ? 2 : 1;
+    lanes = std::clamp(loads * request.vectorBytes / request.elementBytes,
+                       perRegister, lanes);
+  }
   if (request.interleaved > 1) {
     // The fewest iterations whose outputs fill whole registers.
     int64_t filling =

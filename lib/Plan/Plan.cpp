@@ -37,18 +37,19 @@ constexpr int64_t kCachedBytes = 256 << 10;
 /// A contiguous run of this length streams well on its own.
 constexpr int64_t kLongRunBytes = 2048;
 
-/// Rows that a strip takes at a time. Each long row is a stream of its own,
-/// and at power-of-two strides they share a cache set; short rows are one
-/// stream together.
-constexpr int64_t kLongRowsPerPass = 8;
-constexpr int64_t kShortRowsPerPass = 32;
+/// Rows that a strip takes at a time. Each long row is a stream of its own, and
+/// at power-of-two strides they share a cache set; short rows are one stream
+/// together. A heavy state is so costly to update that more streams pay.
+constexpr int64_t kLongRowsPerSweep = 8;
+constexpr int64_t kShortRowsPerSweep = 32;
 constexpr int64_t kShortRowBytes = 512;
+constexpr int64_t kHeavyStateBytes = 8;
 
 /// A loop with much arithmetic runs too few loads ahead to hide the latency of
-/// memory, which this distance does. Each stream ends in that many bytes fetched
-/// for nothing, so it must be long, and too large for a core's caches.
-constexpr int64_t kPrefetchBytes = 2048;
-constexpr int64_t kLongStreamBytes = 8 * kPrefetchBytes;
+/// memory, which this distance does. Each stream ends in that many bytes
+/// fetched for nothing, so it must be long, and too large for a core's caches.
+constexpr int64_t kPrefetchBytes = 4096;
+constexpr int64_t kLongStreamBytes = 16 * kPrefetchBytes;
 constexpr int64_t kUncachedBytes = 2 << 20;
 
 class Planner {
@@ -144,7 +145,8 @@ private:
       return stride == 0 ? INT64_MAX : stride;
     };
     llvm::sort(plan.loops, [&](const Loop &a, const Loop &b) {
-      return std::pair(distance(b), a.dims[0]) < std::pair(distance(a), b.dims[0]);
+      return std::pair(distance(b), a.dims[0]) <
+             std::pair(distance(a), b.dims[0]);
     });
     if (isCommutative())
       return;
@@ -242,31 +244,63 @@ private:
     if (rows <= kMaxStreams || runBytes >= kLongRunBytes ||
         saturatingMultiply(rows, rowBytes) <= kCachedBytes)
       return;
-    plan.stripRows =
-        rowBytes < kShortRowBytes ? kShortRowsPerPass : kLongRowsPerPass;
+
+    const Traits &traits = problem.traits;
+    plan.banded = canBand(*kept, rows) && rowBytes >= kCacheLineBytes;
+    if (plan.banded) {
+      plan.stripRows = kLongRowsPerSweep;
+      if (traits.usesPosition)
+        plan.loops[*kept - 1].most = INT32_MAX;
+    } else if (rowBytes < kShortRowBytes) {
+      plan.stripRows = kShortRowsPerSweep;
+    } else {
+      plan.stripRows = traits.stateBytes > kHeavyStateBytes ? kMaxStreams
+                                                            : kLongRowsPerSweep;
+    }
+  }
+
+  /// Where a strip takes whole rows and order is free, each load can walk a
+  /// band of rows of its own, so that its stream is unbroken from sweep to
+  /// sweep.
+  bool canBand(unsigned strip, int64_t rows) const {
+    const Loop &inside = plan.loops[strip - 1];
+    // A sweep's positions are then far apart, but must fit in 32 bits.
+    return isCommutative() && strip + 1 == plan.loops.size() &&
+           inside.reduced &&
+           extent(plan.loops[strip]) <= stripWidth(problem.traits.stateBytes) &&
+           (!problem.traits.usesPosition ||
+            (rows == extent(inside) && rows <= INT32_MAX));
   }
 
   /// The bytes of the dominant input that are read one after another.
-  int64_t streamBytes() const {
+  int64_t streamBytes(bool inMemoryOrder) const {
     size_t input = dominantInput();
     int64_t bytes = kMaxStaticStride * problem.operands[input].elementSize;
     bool insideKept = false;
     for (const Loop &loop : llvm::reverse(plan.loops)) {
-      // Kept loops run outside reduced ones, wherever they are in memory.
+      // But for a strip, kept loops run outside the reduced ones.
       int64_t stride = loop.strides[input];
-      if (stride <= 0 || stride > bytes + kCacheLineBytes || (insideKept && loop.reduced))
+      if (stride <= 0 || stride > bytes + kCacheLineBytes ||
+          (insideKept && loop.reduced))
         break;
       bytes = saturatingMultiply(stride, extent(loop));
-      insideKept |= !loop.reduced && !loop.isStatic();
+      insideKept |= !inMemoryOrder && !loop.reduced && !loop.isStatic();
     }
     return bytes;
   }
 
   void choosePrefetch() {
-    if (plan.laneLoop && plan.stripRows == 0 && streamBytes() >= kLongStreamBytes &&
-        saturatingMultiply(elementsIn(plan.loops), problem.bytesPerElement()) > kUncachedBytes)
-      plan.prefetchBytes = getenv("PD") ? atoi(getenv("PD")) : kPrefetchBytes;
-    if (plan.stripRows == 8 && getenv("PS")) plan.prefetchBytes = atoi(getenv("PS"));
+    if (!plan.laneLoop ||
+        saturatingMultiply(elementsIn(plan.loops), problem.bytesPerElement()) <=
+            kUncachedBytes)
+      return;
+    if (plan.stripRows == 0 &&
+        streamBytes(/*inMemoryOrder=*/false) >= kLongStreamBytes)
+      plan.prefetchBytes = kPrefetchBytes;
+    // Short rows are read out of order within a sweep, so look past it.
+    if (plan.stripRows == kShortRowsPerSweep &&
+        streamBytes(/*inMemoryOrder=*/true) >= kLongStreamBytes)
+      plan.prefetchBytes = kShortRowsPerSweep * kShortRowBytes;
   }
 
   void boundLaneLoop() {

@@ -69,6 +69,7 @@ struct MappingTraits<Kernels> {
     io.mapRequired("loops", kernels.plan.loops);
     io.mapOptional("laneLoop", kernels.plan.laneLoop);
     io.mapRequired("stripRows", kernels.plan.stripRows);
+    io.mapRequired("banded", kernels.plan.banded);
     io.mapRequired("prefetchBytes", kernels.plan.prefetchBytes);
     io.mapRequired("merged", kernels.plan.merged);
     io.mapRequired("emptiness", kernels.plan.emptiness);

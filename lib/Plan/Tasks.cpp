@@ -21,7 +21,7 @@ constexpr int64_t kEnoughTasks = 32;
 
 /// Tasks read contiguous runs of the first length if they can, since
 /// prefetchers restart on each run, and else of the second.
-constexpr int64_t kPreferredRunBytes = 16 << 10;
+constexpr int64_t kPreferredRunBytes = 64 << 10;
 constexpr int64_t kShortestRunBytes = 1 << 10;
 
 /// States that wait for a merge take under 1% of the input's size.
@@ -31,8 +31,7 @@ constexpr int64_t kInputBytesPerScratchByte = 128;
 constexpr int64_t kStripBytes = 64 << 10;
 
 int64_t stripGrain(const Loop &loop, int64_t stateBytes) {
-  return std::max<int64_t>(loop.least,
-                           llvm::bit_floor<uint64_t>(kStripBytes / stateBytes));
+  return std::max(loop.least, stripWidth(stateBytes));
 }
 
 class Cutter {
@@ -151,6 +150,11 @@ Tasks singleTask(const Plan &plan, const Problem &problem) {
 
 Tasks cutTasks(const Plan &plan, const Problem &problem) {
   return Cutter(plan, problem).run();
+}
+
+int64_t stripWidth(int64_t stateBytes) {
+  return static_cast<int64_t>(
+      llvm::bit_floor<uint64_t>(kStripBytes / stateBytes));
 }
 
 int64_t stripCapacity(const Loop &loop, int64_t stateBytes) {

@@ -63,9 +63,8 @@ void Launch::run(llvm::ArrayRef<void *> addresses,
              tasks.mergeThreaded, context);
 
   if (filled[plan::FrameLayout::kVacant] != 0)
-    throw Error(
-        Error::Kind::Empty,
-        "an all-NaN or all-skipped slice has no position or other integer result");
+    throw Error(Error::Kind::Empty, "an all-NaN or all-skipped slice has no "
+                                    "position or other integer result");
 }
 
 } // namespace reduc::runtime

@@ -35,13 +35,15 @@ public:
 
 private:
   explicit LargeBuffer(size_t bytes)
-      : bytes(bytes), memory(std::aligned_alloc(kHugePageBytes, bytes), std::free) {
+      : bytes(bytes),
+        memory(std::aligned_alloc(kHugePageBytes, bytes), std::free) {
     if (memory)
       madvise(memory.get(), bytes, MADV_HUGEPAGE);
   }
 
   void release() {
-    bool keep = bytes <= kMaxSpareBytes && madvise(memory.get(), bytes, MADV_FREE) == 0;
+    bool keep =
+        bytes <= kMaxSpareBytes && madvise(memory.get(), bytes, MADV_FREE) == 0;
     delete (keep ? spare.exchange(this) : this);
   }
 
@@ -58,7 +60,9 @@ std::shared_ptr<void> allocateOwn(size_t bytes) {
     return std::make_shared_for_overwrite<Small>();
   if (bytes >= 2 * kHugePageBytes)
     return LargeBuffer::take(bytes);
-  return {std::aligned_alloc(plan::kCacheLineBytes, llvm::alignTo(bytes, plan::kCacheLineBytes)), std::free};
+  return {std::aligned_alloc(plan::kCacheLineBytes,
+                             llvm::alignTo(bytes, plan::kCacheLineBytes)),
+          std::free};
 }
 
 /// The first byte of an array, and the one after its last.

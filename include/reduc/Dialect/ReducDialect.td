@@ -75,8 +75,8 @@ def Reduc_PlanAttr : AttrDef<Reduc_Dialect, "Plan"> {
     Each loop, from the outermost in memory, shows the dims that it covers, the
     bounds on its extent, and the stride of each operand and of the position.
     A `?` is left to run time. Then come, where they apply: the loop with the
-    vector `lanes`, the rows that a `strip` takes at a time, the distance to
-    `prefetch` at, whether tasks leave states to be `merged`, whether the reduced dims are `maybe_empty` or
+    vector `lanes`, the rows that a `strip` takes at a time and whether they are
+    `banded`, the distance to `prefetch` at, whether tasks leave states to be `merged`, whether the reduced dims are `maybe_empty` or
     `empty`, and the `swapped` operands.
 
     ```mlir

@@ -65,7 +65,7 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
     No op traps or is undefined. Integer division and remainder by zero give 0,
     `INT_MIN / -1` wraps, an oversized shift moves every bit out, and a
     float-to-integer cast saturates, with NaN giving 0. Overflow and fast-math
-    flags are ignored.
+    flags are ignored, but for `contract`.
 
     #### Skipping
 

@@ -18,8 +18,10 @@ struct LaneRequest {
   int64_t elementBytes = 8;
   /// It runs at least this often, or 1 if that is unknown.
   int64_t least = 1;
-  /// Whether one register is enough: its body is unrolled, or it runs rarely.
-  bool compact = false;
+  /// How many copies of its body an unrolled tile makes.
+  int64_t copies = 1;
+  /// Whether it runs too rarely to be worth more than one register.
+  bool cold = false;
   /// How many outputs lie side by side in each of its iterations.
   int64_t interleaved = 1;
   /// Whether elements are fetched one at a time.

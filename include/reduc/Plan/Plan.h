@@ -43,6 +43,8 @@ struct Plan {
   /// If not 0, the innermost kept loop is a *strip*: its states stay in cache
   /// while this many rows at a time are added to them.
   int64_t stripRows = 0;
+  /// Whether those rows come one from each of as many bands, and not together.
+  bool banded = false;
   /// If not 0, the inputs are streams, to be prefetched this many bytes ahead.
   int64_t prefetchBytes = 0;
   /// Whether tasks share outputs, and so leave states for a merge.

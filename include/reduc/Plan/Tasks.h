@@ -38,6 +38,9 @@ Tasks singleTask(const Plan &plan, const Problem &problem);
 /// Cuts reduced loops only if the plan is merged.
 Tasks cutTasks(const Plan &plan, const Problem &problem);
 
+/// The most outputs that a task takes as its strip.
+int64_t stripWidth(int64_t stateBytes);
+
 /// The most states that a strip of `loop` holds, padding lanes included.
 int64_t stripCapacity(const Loop &loop, int64_t stateBytes);
 

@@ -116,9 +116,10 @@ Value expandClassTest(Emitter &b, Operation *op) {
   Value x = op->getOperand(0);
   if (isa<math::IsNaNOp>(op))
     return b.compare(CmpFPredicate::UNO, x, x);
-  return b.compare(isa<math::IsInfOp>(op) ? CmpFPredicate::OEQ : CmpFPredicate::OLT,
-                   b.make<math::AbsFOp>(x),
-                   b.real(x.getType(), std::numeric_limits<double>::infinity()));
+  return b.compare(
+      isa<math::IsInfOp>(op) ? CmpFPredicate::OEQ : CmpFPredicate::OLT,
+      b.make<math::AbsFOp>(x),
+      b.real(x.getType(), std::numeric_limits<double>::infinity()));
 }
 
 /// Knuth's two-sum finds the rounding error of an addition exactly.
@@ -137,13 +138,15 @@ Values expandPair(Emitter &b, AddPairOp op) {
   return {sum, plus(op.getLeftLow(), error)};
 }
 
-/// These flags are promises that make a result poison when broken.
+/// But for `contract`, flags are promises that make a result poison if broken.
 void dropFlags(Operation *op) {
   MLIRContext *context = op->getContext();
   if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))
-    op->setAttr(
-        flagged.getFastMathAttrName(),
-        arith::FastMathFlagsAttr::get(context, arith::FastMathFlags::none));
+    if (arith::FastMathFlagsAttr flags = flagged.getFastMathFlagsAttr())
+      op->setAttr(
+          flagged.getFastMathAttrName(),
+          arith::FastMathFlagsAttr::get(
+              context, flags.getValue() & arith::FastMathFlags::contract));
   if (auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
     op->setAttr(flagged.getIntegerOverflowAttrName(),
                 arith::IntegerOverflowFlagsAttr::get(
@@ -165,7 +168,8 @@ void expand(Operation *op) {
           .Case<MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp>(
               by(expandExtremum))
           .Case<math::AbsIOp>(by(expandAbs))
-          .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(by(expandClassTest))
+          .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(
+              by(expandClassTest))
           .Case([&](AddPairOp pair) { return expandPair(b, pair); })
           .Default(Values());
   if (results.empty())

@@ -78,10 +78,11 @@ public:
   void prefetch(int64_t ahead) {
     if (numLanes(type) == 1 || !isCompact())
       return;
-    constexpr unsigned kRead = 0, kData = 1;
-    static unsigned kIntoL2 = getenv("PL") ? atoi(getenv("PL")) : 2;
-    for (int64_t line = 0; line < spanLength() * size; line += plan::kCacheLineBytes)
-      b.make<LLVM::Prefetch>(advance(b, base, b.index(ahead + line)), kRead, kIntoL2, kData);
+    constexpr unsigned kRead = 0, kIntoL2 = 2, kData = 1;
+    for (int64_t line = 0; line < spanLength() * size;
+         line += plan::kCacheLineBytes)
+      b.make<LLVM::Prefetch>(advance(b, base, b.index(ahead + line)), kRead,
+                             kIntoL2, kData);
   }
 
   void store(Value value) {
@@ -125,7 +126,8 @@ private:
   }
 
   bool isCompact() const {
-    return !distances.empty() && spanLength() <= kMaxSpanPerLane * numLanes(type);
+    return !distances.empty() &&
+           spanLength() <= kMaxSpanPerLane * numLanes(type);
   }
 
   bool rowsAreWhole() const {
@@ -289,7 +291,8 @@ Value advance(Emitter &b, Value pointer, Value bytes) {
   return b.make<LLVM::GEPOp>(pointer.getType(), b.getI8Type(), pointer, bytes);
 }
 
-Value loadLanes(Emitter &b, Type type, Value base, Value offset, std::optional<int64_t> prefetch) {
+Value loadLanes(Emitter &b, Type type, Value base, Value offset,
+                std::optional<int64_t> prefetch) {
   Access access(b, type, base, offset);
   if (prefetch)
     access.prefetch(*prefetch);

@@ -14,7 +14,7 @@ mlir::Value allLanes(Emitter &b, OffsetOp offset);
 mlir::Value advance(Emitter &b, mlir::Value pointer, mlir::Value bytes);
 
 mlir::Value loadLanes(Emitter &b, mlir::Type type, mlir::Value base,
- mlir::Value offset, std::optional<int64_t> prefetch);
+                      mlir::Value offset, std::optional<int64_t> prefetch);
 void storeLanes(Emitter &b, mlir::Value value, mlir::Value base,
                 mlir::Value offset);
 

@@ -61,7 +61,8 @@ Value lower(Emitter &b, LocalOp op) {
 }
 
 Value lower(Emitter &b, LoadOp op) {
-  Value value = loadLanes(b, op.getType(), op->getOperand(0), op.getOffset(), op.getPrefetch());
+  Value value = loadLanes(b, op.getType(), op->getOperand(0), op.getOffset(),
+                          op.getPrefetch());
   return op.getSwapped() ? swapBytes(b, value) : value;
 }
 

@@ -25,7 +25,7 @@ struct LowerToLoopsPass : impl::LowerToLoopsBase<LowerToLoopsPass> {
     if (failed(outlineKernels(getOperation(), /*reorder=*/false)))
       return signalPassFailure();
     for (func::FuncOp kernel : kernelsOf(getOperation())) {
-      kernel.walk([](ChainOp chain) { lowerChain(chain, /*peel=*/false); });
+      kernel.walk([](ChainOp chain) { lowerChain(chain, LoopStyle::Plain); });
       kernel.walk(lowerEach);
       tidy(kernel);
     }

@@ -112,8 +112,10 @@ Attribute PlanAttr::parse(AsmParser &parser, Type) {
   }
   if ((accept(parser, "lanes") &&
        parser.parseInteger(plan.laneLoop.emplace())) ||
-      (accept(parser, "strip") && parser.parseInteger(plan.stripRows)) ||
- (accept(parser, "prefetch") && parser.parseInteger(plan.prefetchBytes)))
+      (accept(parser, "strip") && parser.parseInteger(plan.stripRows)))
+    return {};
+  plan.banded = accept(parser, "banded");
+  if (accept(parser, "prefetch") && parser.parseInteger(plan.prefetchBytes))
     return {};
   plan.merged = accept(parser, "merged");
   if (accept(parser, "maybe_empty"))
@@ -138,6 +140,8 @@ void PlanAttr::print(AsmPrinter &printer) const {
     printer << " lanes " << *plan.laneLoop;
   if (plan.stripRows != 0)
     printer << " strip " << plan.stripRows;
+  if (plan.banded)
+    printer << " banded";
   if (plan.prefetchBytes != 0)
     printer << " prefetch " << plan.prefetchBytes;
   if (plan.merged)

@@ -135,10 +135,12 @@ Value Emitter::offset(ValueRange indices, ValueRange strides) {
   return make<OffsetOp>(getI64Type(), indices, strides, nullptr, ValueRange());
 }
 
-Value Emitter::load(Type type, Value base, Value offset, bool swapped, int64_t prefetch) {
+Value Emitter::load(Type type, Value base, Value offset, bool swapped,
+                    int64_t prefetch) {
   bool isBool = type.isInteger(1);
-  Value value = make<LoadOp>(isBool ? getI8Type() : type, base, offset, swapped,
-                             prefetch != 0 ? getI64IntegerAttr(prefetch) : nullptr);
+  Value value =
+      make<LoadOp>(isBool ? getI8Type() : type, base, offset, swapped,
+                   prefetch != 0 ? getI64IntegerAttr(prefetch) : nullptr);
   return isBool ? isNonzero(value) : value;
 }
 

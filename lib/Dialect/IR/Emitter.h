@@ -95,7 +95,8 @@ public:
 
   // Memory. Booleans are bytes there.
   Value offset(ValueRange indices, ValueRange strides);
-  Value load(Type type, Value base, Value offset, bool swapped = false, int64_t prefetch = 0);
+  Value load(Type type, Value base, Value offset, bool swapped = false,
+             int64_t prefetch = 0);
   void store(Value value, Value base, Value offset, bool swapped = false);
 
   /// The function that is being inserted into.

@@ -76,12 +76,16 @@ static plan::LaneRequest request(TypeRange state, int64_t vectorBytes,
 static void describeLoads(plan::LaneRequest &request, ChainOp chain,
                           Value index) {
   ChainSpec spec = chain.getSpec();
-  request.compact = spec.cold || spec.hasTile();
+  request.cold = spec.cold;
+  request.copies = spec.tileExtent();
   chain.walk([&](LoadOp load) {
-    request.elementBytes = std::min(request.elementBytes, byteSize(load.getType()));
+    request.elementBytes =
+        std::min(request.elementBytes, byteSize(load.getType()));
   });
-  // A tile's rows are loaded whole at any stride.
-  request.gathers = !spec.hasTile() && gathers(chain, index);
+  // A contiguous tile is loaded whole, however far apart its lanes are.
+  request.gathers = gathers(chain, index) &&
+                    (!spec.hasTile() ||
+                     gathers(chain, chain.getElement().getArguments().back()));
 }
 
 int64_t lanesAlong(ChainOp chain, TypeRange state, int64_t vectorBytes) {
@@ -112,7 +116,7 @@ int64_t lanesAcross(func::FuncOp kernel, int64_t vectorBytes) {
     });
     each.walk([&](StoreOp store) {
       auto across = request(store.getValue().getType(), vectorBytes, least);
-      across.compact = true;
+      across.cold = true;
       across.gathers = gathers(each, each.getIndex());
       byStores = std::min(byStores, plan::chooseLanes(across));
     });

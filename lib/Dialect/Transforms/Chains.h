@@ -30,8 +30,13 @@ int64_t lanesAlong(ChainOp chain, mlir::TypeRange state, int64_t vectorBytes);
 /// so that they agree on their slots.
 int64_t lanesAcross(mlir::func::FuncOp kernel, int64_t vectorBytes);
 
-/// Replaces `chain` by loops. With `peel`, its steady loop has no test for the
-/// first element.
-void lowerChain(ChainOp chain, bool peel);
+enum class LoopStyle : uint8_t {
+  Plain,  ///< One element after another, each asked whether it is the first.
+  Rolled, ///< The same, but using what is known of the chain's order.
+  Peeled, ///< With a steady loop that asks nothing.
+};
+
+/// Replaces `chain` by loops.
+void lowerChain(ChainOp chain, LoopStyle style);
 
 } // namespace reduc::ir

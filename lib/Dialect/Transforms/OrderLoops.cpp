@@ -57,11 +57,15 @@ private:
 
   Value load(size_t operand, StringRef label) {
     // What is broadcast is read again and again, and so is in cache.
-    bool isStream = operand < op.getInputs().size() &&
-                    llvm::all_of(plan.loops, [&](const plan::Loop &loop) { return loop.strides[operand] != 0; });
+    bool isStream =
+        operand < op.getInputs().size() &&
+        llvm::all_of(
+            plan.loops,
+            [&](const plan::Loop &loop) { return loop.strides[operand] != 0; });
     Value base = frame.origin(operand, label);
     return b.load(scalarType(operands[operand].getType()), base,
-                  frame.offset(operand, indices), isSwapped(operand), isStream ? plan.prefetchBytes : 0);
+                  frame.offset(operand, indices), isSwapped(operand),
+                  isStream ? plan.prefetchBytes : 0);
   }
 
   Span span(size_t loop) {

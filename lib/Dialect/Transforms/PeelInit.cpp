@@ -31,8 +31,8 @@ struct Partial {
 
 class ChainLowering {
 public:
-  ChainLowering(ChainOp chain, bool peel)
-      : chain(chain), spec(chain.getSpec()), peel(peel), b(chain),
+  ChainLowering(ChainOp chain, LoopStyle style)
+      : chain(chain), spec(chain.getSpec()), style(style), b(chain),
         indices(spec.spans.size()) {}
 
   Values run() { return emitFrom(0, {spec.from, spec.started}); }
@@ -47,7 +47,7 @@ private:
       return emitTile(depth, partial);
     if (partial.surelyStarted())
       return emitSteady(depth, spec.spans[depth].lower, partial.state);
-    if (!peel || depth + 1 < spec.numLoops())
+    if (style != LoopStyle::Peeled || depth + 1 < spec.numLoops())
       return emitRolled(depth, partial);
     return partial.started ? emitMaybeStarted(depth, partial)
                            : emitFromData(depth);
@@ -62,8 +62,9 @@ private:
     if (partial.state.empty())
       return element;
     auto combined = [&] {
-      return combineInOrder(b, chain, spec.ascending && peel, partial.state,
-                            element);
+      return combineInOrder(b, chain,
+                            spec.ascending && style != LoopStyle::Plain,
+                            partial.state, element);
     };
     if (!partial.started)
       return combined();
@@ -71,10 +72,28 @@ private:
   }
 
   Values emitTile(size_t depth, Partial partial) {
-    const Span &tile = spec.spans[depth];
-    for (int64_t count : llvm::seq(tile.least))
-      partial = {emitAt(depth, b.add(tile.lower, count * tile.step), partial)};
+    int64_t extent = spec.tileExtent();
+    if (style != LoopStyle::Plain && spec.order != OrderClass::Fold) {
+      Values tile = emitTree(depth, 0, extent);
+      return spec.neutral && depth == 0 ? tile : absorb(partial, tile);
+    }
+    for (int64_t step : llvm::seq(extent))
+      partial = {emitAt(depth, tileIndex(step), partial)};
     return partial.state;
+  }
+
+  /// Combines the steps [first, end) of the tile by halves, so that few of the
+  /// combines wait for one another.
+  Values emitTree(size_t depth, int64_t first, int64_t end) {
+    if (end - first == 1)
+      return emitAt(depth, tileIndex(first), {});
+    int64_t middle = std::midpoint(first, end);
+    Values left = emitTree(depth, first, middle);
+    return absorb({left}, emitTree(depth, middle, end));
+  }
+
+  Value tileIndex(int64_t step) {
+    return b.add(spec.spans.back().lower, step * spec.spans.back().step);
   }
 
   Values emitSteady(size_t depth, Value lower, ValueRange state) {
@@ -131,7 +150,7 @@ private:
 
   ChainOp chain;
   ChainSpec spec;
-  bool peel;
+  LoopStyle style;
   Emitter b;
   Values indices;
 };
@@ -142,12 +161,14 @@ struct PeelInitPass : impl::PeelInitBase<PeelInitPass> {
       return signalPassFailure();
     for (func::FuncOp kernel : kernelsOf(getOperation())) {
       // Lowering a chain changes which others are leaves.
-      SmallVector<std::pair<ChainOp, bool>> chains;
+      SmallVector<std::pair<ChainOp, LoopStyle>> chains;
       kernel.walk([&](ChainOp chain) {
-        chains.emplace_back(chain, chain.isLeaf() && !chain.getCold());
+        chains.emplace_back(chain, chain.isLeaf() && !chain.getCold()
+                                       ? LoopStyle::Peeled
+                                       : LoopStyle::Rolled);
       });
-      for (auto [chain, peel] : chains)
-        lowerChain(chain, peel);
+      for (auto [chain, style] : chains)
+        lowerChain(chain, style);
       tidy(kernel);
     }
   }
@@ -155,8 +176,8 @@ struct PeelInitPass : impl::PeelInitBase<PeelInitPass> {
 
 } // namespace
 
-void lowerChain(ChainOp chain, bool peel) {
-  chain->replaceAllUsesWith(ChainLowering(chain, peel).run());
+void lowerChain(ChainOp chain, LoopStyle style) {
+  chain->replaceAllUsesWith(ChainLowering(chain, style).run());
   chain.erase();
 }
 

@@ -33,6 +33,9 @@ int64_t floatBlockLength(int64_t lanes) {
 // The form that the reducer declares
 //===----------------------------------------------------------------------===//
 
+/// A term that is a product may be added without rounding it first.
+constexpr auto kMayFuse = arith::FastMathFlags::contract;
+
 class DeclaredForm : public BlockForm {
 public:
   explicit DeclaredForm(ChainOp chain) : chain(chain) {}
@@ -56,14 +59,18 @@ public:
     Values sums = b.chain(
         block,
         [&](ValueRange indices) {
-          return b.apply(chain.getTerms(), anchor,
-                         b.apply(chain.getElement(), rows, indices));
+          Values terms = b.apply(chain.getTerms(), anchor,
+                                 b.apply(chain.getElement(), rows, indices));
+          for (Value term : terms)
+            if (auto product = term.getDefiningOp<arith::MulFOp>())
+              product.setFastmath(kMayFuse);
+          return terms;
         },
         [&](ValueRange left, ValueRange right) {
           Values totals;
           for (auto [x, y] : llvm::zip(left, right))
             totals.push_back(isa<FloatType>(x.getType())
-                                 ? b.make<arith::AddFOp>(x, y)
+                                 ? b.make<arith::AddFOp>(x, y, kMayFuse)
                                  : b.add(x, y));
           return totals;
         });
@@ -108,10 +115,42 @@ struct BlockField {
     LowPart,    ///< Not at all: the low part of a pair starts again from 0.
     IntegerSum, ///< In 32 bits.
     Position,   ///< In 32 bits, from the block's first position.
+    FloatMax,   ///< As an integer key, which has no special cases.
+    FloatMin,
   };
   Kind kind;
   Type type;
+
+  bool isKey() const { return kind == FloatMax || kind == FloatMin; }
 };
+
+/// Flips the magnitude of negative floats, so that their bits are ordered as
+/// signed integers are. It is its own inverse.
+Value flipNegatives(Emitter &b, Value bits) {
+  Type type = bits.getType();
+  Value signs =
+      b.make<arith::ShRSIOp>(bits, b.integer(type, 8 * byteSize(type) - 1));
+  return b.make<arith::XOrIOp>(
+      bits, b.make<arith::ShRUIOp>(signs, b.integer(type, 1)));
+}
+
+/// That leaves NaNs at both ends. Adding this wraps those at the losing end
+/// round to the winning one.
+int64_t nanRotation(const BlockField &field, Type real) {
+  int64_t numNaNs =
+      (int64_t{1} << (cast<FloatType>(real).getFPMantissaWidth() - 1)) - 1;
+  return field.kind == BlockField::FloatMax ? -numNaNs : numNaNs;
+}
+
+Value toKey(Emitter &b, const BlockField &field, Value value) {
+  return b.add(flipNegatives(b, b.convert<arith::BitcastOp>(value, field.type)),
+               nanRotation(field, value.getType()));
+}
+
+Value fromKey(Emitter &b, const BlockField &field, Value key, Type real) {
+  return b.convert<arith::BitcastOp>(
+      flipNegatives(b, b.add(key, -nanRotation(field, real))), real);
+}
 
 /// Whether each of `indices` moves `position` by a step known to be small.
 bool movesSlowly(OffsetOp position, ValueRange indices) {
@@ -123,7 +162,7 @@ bool movesSlowly(OffsetOp position, ValueRange indices) {
                       });
 }
 
-BlockField narrowField(ChainOp chain, unsigned field) {
+BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
   Builder b(chain);
   Value element = yielded(chain.getElement())[field];
   Value combined = yielded(chain.getCombine())[field];
@@ -137,16 +176,27 @@ BlockField narrowField(ChainOp chain, unsigned field) {
     return {combined == pair.getHigh() ? BlockField::FloatSum
                                        : BlockField::LowPart,
             element.getType()};
-  if (isa_and_present<arith::AddFOp>(lone) &&
-      isa_and_present<arith::ExtFOp>(source) &&
-      llvm::all_of(lone->getOperands(), std::mem_fn(&Value::hasOneUse)))
+  bool isolated =
+      lone && llvm::all_of(lone->getOperands(), std::mem_fn(&Value::hasOneUse));
+  if (isolated && isa<arith::AddFOp>(lone) &&
+      isa_and_present<arith::ExtFOp>(source))
     return {BlockField::FloatSum, b.getF32Type()};
   if (isa_and_present<arith::AddIOp>(lone) && element.getType().isInteger(64) &&
       isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source) &&
       sourceBytes <= 2)
     return {BlockField::IntegerSum, b.getI32Type()};
 
+  // Keys pay for their conversion only in a loop, and need an integer min and
+  // max of their width, which for 64 bits only AVX-512 has.
   ChainSpec spec = chain.getSpec();
+  Type type = element.getType();
+  if (isolated && isa<arith::MaximumFOp, arith::MinimumFOp>(lone) &&
+      spec.numLoops() > 0 &&
+      (type.isF32() || (type.isF64() && vectorBytes == 64)))
+    return {isa<arith::MaximumFOp>(lone) ? BlockField::FloatMax
+                                         : BlockField::FloatMin,
+            b.getIntegerType(type.getIntOrFloatBitWidth())};
+
   auto position = dyn_cast_if_present<OffsetOp>(source);
   if (position && llvm::is_contained(spec.positions, field) &&
       movesSlowly(position, chain.getElement().getArguments().take_back(
@@ -157,9 +207,9 @@ BlockField narrowField(ChainOp chain, unsigned field) {
 
 class NarrowForm : public BlockForm {
 public:
-  explicit NarrowForm(ChainOp chain) : chain(chain) {
+  NarrowForm(ChainOp chain, int64_t vectorBytes) : chain(chain) {
     for (unsigned field : llvm::seq(chain.getNumResults()))
-      fields.push_back(narrowField(chain, field));
+      fields.push_back(narrowField(chain, field, vectorBytes));
     // Integers gain nothing from being narrower than the fields beside them.
     if (llvm::any_of(carried(), [](Type type) { return byteSize(type) > 4; }))
       for (auto [field, type] : llvm::zip(fields, chain.getResultTypes()))
@@ -228,11 +278,17 @@ private:
       if (field.kind == BlockField::FloatSum)
         start.push_back(b.real(field.type, -0.0));
       else if (Operation *lone = loneOp(chain.getCombine(), index))
-        start.push_back(b.constant(field.type, identityOf(lone, field.type)));
+        start.push_back(identity(b, field, lone));
       else if (field.kind != BlockField::LowPart)
         return {};
     }
     return start;
+  }
+
+  static Value identity(Emitter &b, const BlockField &field, Operation *lone) {
+    Type type = field.isKey() ? lone->getResult(0).getType() : field.type;
+    Value value = b.constant(type, identityOf(lone, type));
+    return field.isKey() ? toKey(b, field, value) : value;
   }
 
   /// From an element's full state to its form in the block.
@@ -244,6 +300,8 @@ private:
         continue;
       if (field.type == value.getType()) {
         state.push_back(value);
+      } else if (field.isKey()) {
+        state.push_back(toKey(b, field, value));
       } else if (auto position = dyn_cast<OffsetOp>(source)) {
         state.push_back(b.make<OffsetOp>(
             field.type, concat(position.getIndices(), origin),
@@ -271,6 +329,8 @@ private:
         value = b.convert<arith::ExtFOp>(value, type);
       else if (field.kind == BlockField::IntegerSum)
         value = b.convert<arith::ExtSIOp>(value, type);
+      else if (field.isKey())
+        value = fromKey(b, field, value, type);
       else if (field.kind == BlockField::Position && origin)
         value = b.add(b.convert<arith::ExtSIOp>(value, type), origin);
       full.push_back(value);
@@ -278,7 +338,7 @@ private:
     return full;
   }
 
-  /// The full combine, with each sum done again in its narrow type.
+  /// The full combine, with each sum or extremum done again in its new type.
   Values combine(Emitter &b, ValueRange left, ValueRange right) const {
     Values fullLeft = close(b, left, {}), fullRight = close(b, right, {});
     Values full = b.apply(chain.getCombine(), fullLeft, fullRight), state;
@@ -288,6 +348,10 @@ private:
         state.push_back(b.make<arith::AddFOp>(left[at], right[at]));
       else if (field.kind == BlockField::IntegerSum)
         state.push_back(b.add(left[at], right[at]));
+      else if (field.kind == BlockField::FloatMax)
+        state.push_back(b.make<arith::MaxSIOp>(left[at], right[at]));
+      else if (field.kind == BlockField::FloatMin)
+        state.push_back(b.make<arith::MinSIOp>(left[at], right[at]));
       else if (field.kind != BlockField::LowPart)
         state.push_back(value);
     }
@@ -347,7 +411,7 @@ void formBlocks(ChainOp chain, int64_t vectorBytes) {
     return;
   if (chain.getLength())
     cutIntoBlocks(chain, DeclaredForm(chain), vectorBytes);
-  else if (NarrowForm form(chain); form.isNarrower())
+  else if (NarrowForm form(chain, vectorBytes); form.isNarrower())
     cutIntoBlocks(chain, form, vectorBytes);
 }
 

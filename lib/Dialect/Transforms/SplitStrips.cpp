@@ -20,7 +20,7 @@ class StripBuilder {
 public:
   StripBuilder(LoopNest &nest, const plan::Plan &plan, unsigned stripLoop)
       : columns(nest.kept.back()), chain(nest.chain), spec(chain.getSpec()),
-        rowsPerSweep(plan.stripRows), b(columns) {
+        rowsPerSweep(plan.stripRows), banded(plan.banded), b(columns) {
     numRowLoops =
         llvm::count_if(ArrayRef(plan.loops).take_front(stripLoop),
                        [](const plan::Loop &loop) { return loop.reduced; });
@@ -91,35 +91,59 @@ private:
         b.compare(arith::CmpIPredicate::ne, row, span.lower), started);
   }
 
-  /// Whole sweeps make their rows a tile if they can. Unrolled, each row has a
-  /// load of its own, which the hardware then prefetches as a stream.
   void emitSweeps(Span span, Value started) {
-    bool canTile = rowsPerSweep <= plan::kMaxStaticExtent && numRowLoops == spec.spans.size();
+    if (rowsPerSweep <= plan::kMaxStaticExtent &&
+        numRowLoops == spec.spans.size()) {
+      Value rest = emitTiledSweeps(span, started);
+      started = startedBy(rest, span, started);
+      span.lower = rest;
+    }
     span.step = rowsPerSweep;
     b.loop(span, {}, [&](Value row, ValueRange) {
-      Value before = startedBy(row, span, started);
-      Value end = b.add(row, rowsPerSweep);
-      auto some = [&] {
-        return emitSweep({row, b.make<arith::MinSIOp>(end, span.upper), 1, rowsPerSweep}, before);
-      };
-      auto all = [&] { return emitSweep({row, end, rowsPerSweep, rowsPerSweep}, before); };
-      if (!canTile)
-        return some();
-      return b.branch(b.compare(arith::CmpIPredicate::sle, end, span.upper), all, some);
+      Value end = b.make<arith::MinSIOp>(b.add(row, rowsPerSweep), span.upper);
+      return emitSweep({row, end, 1, rowsPerSweep},
+                       startedBy(row, span, started), std::identity());
     });
   }
 
-  Values emitSweep(const Span &fewRows, Value started) {
+  /// Sweeps whose rows are a tile. Unrolled, each row has a load of its own,
+  /// which the hardware prefetches as a stream. Returns the first row left
+  /// over.
+  Value emitTiledSweeps(const Span &span, Value started) {
+    Value count = b.div(b.sub(span.upper, span.lower), b.index(rowsPerSweep));
+    Span numbers{b.index(0), count};
+    b.loop(numbers, {}, [&](Value sweep, ValueRange) {
+      Value before = startedBy(sweep, numbers, started);
+      if (banded)
+        return emitSweep(tile(b.index(0)), before, [&](Value band) {
+          return b.add(b.add(span.lower, sweep), b.mul(band, count));
+        });
+      return emitSweep(tile(b.add(span.lower, b.mul(sweep, rowsPerSweep))),
+                       before, std::identity());
+    });
+    return b.add(span.lower, b.mul(count, rowsPerSweep));
+  }
+
+  Span tile(Value first) {
+    return {first, b.add(first, rowsPerSweep), rowsPerSweep, rowsPerSweep};
+  }
+
+  /// Adds the row `rowAt(i)` for each i of `few` to the strip.
+  Values emitSweep(const Span &few, Value started,
+                   function_ref<Value(Value)> rowAt) {
     updateColumns([&](Value slot) {
       ChainSpec part = spec;
       part.spans.erase(part.spans.begin(), part.spans.begin() + rows.size());
-      part.spans.front() = fewRows;
+      part.spans.front() = few;
       part.from = load(slot);
       part.started = started;
+      part.ascending &= !banded;
       Values state = chainLike(b, chain, part, [&](ValueRange indices) {
-        return b.apply(chain.getElement(), rows, indices);
+        return b.apply(chain.getElement(), concat(rows, rowAt(indices.front())),
+                       indices.drop_front());
       });
-      ChainOp sweep = sweeps.emplace_back(state.front().getDefiningOp<ChainOp>());
+      ChainOp sweep =
+          sweeps.emplace_back(state.front().getDefiningOp<ChainOp>());
       sweep.setLengthAttr(chain.getLengthAttr());
       IRMapping copies;
       chain.getAnchor().cloneInto(&sweep.getAnchor(), copies);
@@ -135,6 +159,7 @@ private:
   SmallVector<ChainOp> sweeps;
   ChainSpec spec;
   int64_t rowsPerSweep;
+  bool banded;
   size_t numRowLoops;
   Emitter b;
   /// An array on the stack for each field of the state.

@@ -152,9 +152,9 @@ private:
                                      first, b.mapped(offset.getStrides()),
                                      b.getDenseI64ArrayAttr(shape),
                                      ValueRange{along, between});
-    Value tile =
-        b.make<LoadOp>(VectorType::get(shape, load.getType()),
-                       b.mapped(load.getBase()), offsets, load.getSwapped(), load.getPrefetchAttr());
+    Value tile = b.make<LoadOp>(VectorType::get(shape, load.getType()),
+                                b.mapped(load.getBase()), offsets,
+                                load.getSwapped(), load.getPrefetchAttr());
     return b.make<RowOp>(tile, b.mapped(step));
   }
 
