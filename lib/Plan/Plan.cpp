@@ -49,6 +49,7 @@ constexpr int64_t kHeavyStateBytes = 8;
 /// memory, which this distance does. Each stream ends in that many bytes
 /// fetched for nothing, so it must be long, and too large for a core's caches.
 constexpr int64_t kPrefetchBytes = 4096;
+constexpr int64_t kRowPrefetchBytes = 512;
 constexpr int64_t kLongStreamBytes = 16 * kPrefetchBytes;
 constexpr int64_t kUncachedBytes = 2 << 20;
 
@@ -71,6 +72,7 @@ public:
         !plan.loops.empty()) {
       chooseLaneLoop();
       chooseStrip();
+      unrollFewRows();
       choosePrefetch();
       boundLaneLoop();
       plan.merged = problem.traits.order != Order::Fold;
@@ -272,6 +274,22 @@ private:
             (rows == extent(inside) && rows <= INT32_MAX));
   }
 
+  bool isUncached() const {
+    return saturatingMultiply(elementsIn(plan.loops),
+                              problem.bytesPerElement()) > kUncachedBytes;
+  }
+
+  /// A few long rows stream best with a load for each, so they become a tile.
+  void unrollFewRows() {
+    size_t last = plan.loops.size() - 1;
+    if (last == 0 || plan.laneLoop != last || plan.loops[last].reduced ||
+        plan.stripRows != 0 || !isUncached())
+      return;
+    Loop &rows = plan.loops[last - 1];
+    if (rows.reduced && isKnown(rows) && extent(rows) <= kMaxStaticExtent)
+      rows.least = rows.most = extent(rows);
+  }
+
   /// The bytes of the dominant input that are read one after another.
   int64_t streamBytes(bool inMemoryOrder) const {
     size_t input = dominantInput();
@@ -290,10 +308,12 @@ private:
   }
 
   void choosePrefetch() {
-    if (!plan.laneLoop ||
-        saturatingMultiply(elementsIn(plan.loops), problem.bytesPerElement()) <=
-            kUncachedBytes)
+    if (!plan.laneLoop || !isUncached())
       return;
+    // Rows that are not unrolled share a load, which the hardware cannot
+    // follow.
+    if (plan.stripRows != 0 && plan.loops.back().reduced)
+      plan.prefetchBytes = kRowPrefetchBytes;
     if (plan.stripRows == 0 &&
         streamBytes(/*inMemoryOrder=*/false) >= kLongStreamBytes)
       plan.prefetchBytes = kPrefetchBytes;

@@ -37,7 +37,7 @@ enum class Emptiness : uint8_t { Never, Maybe, Always };
 struct Plan {
   /// From the largest strides to the smallest.
   llvm::SmallVector<Loop, 3> loops;
-  /// The loop whose iterations become vector lanes. A static loop inside it
+  /// The loop whose iterations become vector lanes. A static loop next to it
   /// is a *tile*, of which each step takes the whole.
   std::optional<unsigned> laneLoop;
   /// If not 0, the innermost kept loop is a *strip*: its states stay in cache

@@ -17,7 +17,7 @@ Type laneType(Type element, int64_t count) {
   if (count == 1)
     return element;
   int64_t rowLength = count & -count;
-  if (count == rowLength || count <= plan::kMaxStaticExtent)
+  if (count == rowLength || rowLength == 1)
     return VectorType::get(count, element);
   return VectorType::get({count / rowLength, rowLength}, element);
 }
