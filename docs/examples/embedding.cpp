@@ -29,7 +29,7 @@ int main() {
   expect<int64_t>("argmax", reduc::argmax(a, {.dims = {-1}}), {0, 2});
 
   // Strides are in bytes, so this is the transpose, with no copy.
-  Array transposed = reduc::view(cells, {3, 2}, reduc::Strides{4, 12});
+  Array transposed = reduc::view(cells, {3, 2}, {4, 12});
   expect<float>("view", reduc::max(transposed, {.dims = {1}}), {6, 0, 8});
 
   // With `out` as its own init, a reduction continues in place.
@@ -76,7 +76,7 @@ int main() {
   engine.allocate = [](size_t bytes) {
     return std::shared_ptr<void>(std::malloc(bytes), std::free);
   };
-  Array repeated = reduc::view(cells, {1'000'000, 6}, reduc::Strides{0, 4});
+  Array repeated = reduc::view(cells, {1'000'000, 6}, {0, 4});
   program.compile({{repeated}}, engine);
   expect<float>("context", program.run({{repeated}}, engine)[0], {-4});
 

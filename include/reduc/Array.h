@@ -78,22 +78,38 @@ private:
   Strides byteStrides;
 };
 
-/// Borrows memory whose element type is known at run time.
-inline Array view(void *data, DType dtype, const Shape &shape,
-                  const std::optional<Strides> &strides = std::nullopt) {
-  return {data, dtype, shape, strides};
+namespace detail {
+template <typename T>
+Array borrow(T *data, DType dtype, const Shape &shape,
+             const std::optional<Strides> &strides) {
+  Array array(const_cast<std::remove_const_t<T> *>(data), dtype, shape,
+              strides);
+  if constexpr (std::is_const_v<T>)
+    return array.readOnly();
+  else
+    return array;
 }
-inline Array view(const void *data, DType dtype, const Shape &shape,
-                  const std::optional<Strides> &strides = std::nullopt) {
-  return view(const_cast<void *>(data), dtype, shape, strides).readOnly();
+} // namespace detail
+
+/// Borrows memory, which is read-only if it is const, and row-major if it has
+/// no strides.
+template <typename T>
+Array view(T *data, const Shape &shape) {
+  return detail::borrow(data, dtypeOf<std::remove_const_t<T>>, shape, {});
+}
+template <typename T>
+Array view(T *data, const Shape &shape, const Strides &strides) {
+  return detail::borrow(data, dtypeOf<std::remove_const_t<T>>, shape, strides);
 }
 
-/// Borrows typed memory; read-only if `T` is const.
+/// The same for an element type that is known at run time.
 template <typename T>
-  requires Element<std::remove_const_t<T>>
-Array view(T *data, const Shape &shape,
-           const std::optional<Strides> &strides = std::nullopt) {
-  return view(data, dtypeOf<std::remove_const_t<T>>, shape, strides);
+Array view(T *data, DType dtype, const Shape &shape) {
+  return detail::borrow(data, dtype, shape, {});
+}
+template <typename T>
+Array view(T *data, DType dtype, const Shape &shape, const Strides &strides) {
+  return detail::borrow(data, dtype, shape, strides);
 }
 
 } // namespace reduc

@@ -2,6 +2,7 @@
 
 #include "reduc/Export.h"
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -10,7 +11,7 @@ namespace reduc {
 /// What every failure throws. The message names the cause and the values.
 class REDUC_API Error : public std::runtime_error {
 public:
-  enum class Kind {
+  enum class Kind : uint8_t {
     Type,      ///< An element type that does not fit the operation.
     Shape,     ///< Shapes that do not broadcast, or a wrong `out`.
     Dims,      ///< A repeated or out-of-range dim.

@@ -28,7 +28,8 @@ public:
   /// Takes IR as it is written, or as any of the CPU passes left it.
   static Program parse(std::string_view text, const ParseOptions &options = {});
 
-  /// Scalar arguments are arrays of rank 0.
+  /// Scalar arguments are arrays of rank 0. An argument that the function
+  /// returns comes back as the same view.
   std::vector<Array> run(std::span<const Array> arguments,
                          const Context &context = {}) const;
   template <std::same_as<Array>... Arrays>
@@ -44,7 +45,7 @@ public:
   void compile(std::span<const Array> arguments,
                const Context &context = {}) const;
 
-  enum class Text { Mlir, Plan, Llvm, Asm };
+  enum class Text : uint8_t { Mlir, Plan, Llvm, Asm };
   /// What this program becomes for arguments laid out like these.
   std::string emit(Text text, std::span<const Array> arguments,
                    const Context &context = {}) const;

@@ -12,18 +12,18 @@
 
 namespace reduc {
 
-/// The dims to reduce: all of them by default. Negative ones count from the
-/// end.
+/// The dims to reduce. Negative ones count from the end.
 class REDUC_API Dims {
 public:
-  Dims() {}
+  Dims() : list(std::in_place) {}
   template <std::integral... Ints>
     requires(sizeof...(Ints) > 0)
   Dims(Ints... dims) : list(std::in_place, dims...) {}
   template <std::ranges::input_range Range>
   Dims(const Range &dims) : list(std::in_place, dims) {}
 
-  static Dims none() { return Shape(); }
+  static Dims none() { return {}; }
+  static Dims all() { return Dims(std::nullopt); }
 
   /// One bit for each reduced dim. Throws on a repeated or out-of-range dim.
   uint32_t mask(int rank) const;
@@ -32,19 +32,21 @@ public:
   const std::optional<Shape> &listed() const { return list; }
 
 private:
+  explicit Dims(std::nullopt_t) {}
+
   std::optional<Shape> list;
 };
 
 enum class Skip : uint8_t { None, Nan };
 
 struct Options {
-  Dims dims = {};
+  Dims dims = Dims::all();
   /// Keeps the reduced dims in the result, with extent 1.
   bool keepdims = false;
   /// Counts once for each output, leftmost. A number, or an array that
   /// broadcasts to the result.
   std::optional<Expr> init = std::nullopt;
-  /// Casts each element before reducing, and is the result's type.
+  /// Casts each element before reducing, in place of the usual widening.
   std::optional<DType> dtype = std::nullopt;
   /// For `var` and `std`: the divisor is the count less this.
   double ddof = 0;

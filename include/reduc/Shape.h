@@ -31,6 +31,8 @@ public:
   }
   Shape(const Shape &other) { *this = other; }
   Shape &operator=(const Shape &other) {
+    if (this == &other)
+      return *this;
     count = other.count;
     for (size_t i = 0; i < count; ++i)
       values[i] = other.values[i];

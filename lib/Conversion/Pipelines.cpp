@@ -23,7 +23,8 @@ void buildCpuPipeline(OpPassManager &manager,
   if (options.orderLoops)
     manager.addPass(createOrderLoops());
   if (options.split)
-    manager.addPass(createSplit({options.vectorBytes}));
+    manager.addPass(
+        createSplit({options.vectorize ? options.vectorBytes.getValue() : 0}));
   if (options.vectorize)
     manager.addPass(createVectorize({options.vectorBytes}));
   if (options.peelInit)

@@ -45,8 +45,9 @@ DType widened(const Call &call) {
     return kindOf(dtype) == DTypeKind::Unsigned ? UInt64 : Int64;
   };
   // A bare init need only fit the wide type, and a typed one picks the sign.
-  return call.init && call.init->weak ? call.withInit(widen(call.element))
-                                      : widen(call.withInit(call.element));
+  return call.init && call.init->weak && !call.init->computed
+             ? call.withInit(widen(call.element))
+             : widen(call.withInit(call.element));
 }
 
 Definition countNonzero(const Call &call) {
@@ -75,7 +76,8 @@ Definition variance(const Call &call, bool root) {
   auto combine = [](const State &left, const State &right) {
     Scalar count = left[Count] + right[Count];
     Scalar share = right[Count] / count;
-    Scalar delta = (right[Shift] - left[Shift]) + (right[Mean] - left[Mean]);
+    Scalar delta = (cast(right[Shift], Float64) - left[Shift]) +
+                   (right[Mean] - left[Mean]);
     Scalar moved = delta * share;
     Scalar between = delta * left[Count] * moved;
     return State{left[Shift], left[Mean] + moved,
@@ -93,7 +95,7 @@ Definition variance(const Call &call, bool root) {
       .sums = {Float64, Float64},
       .terms =
           [](const Scalar &anchor, const State &element) {
-            Scalar deviation = element[Shift] - anchor;
+            Scalar deviation = cast(element[Shift], Float64) - anchor;
             return State{deviation, deviation * deviation};
           },
       .close =
@@ -102,14 +104,15 @@ Definition variance(const Call &call, bool root) {
             Scalar squares = sums[1] - sums[0] * mean;
             return State{anchor, mean, ifelse(squares < 0, 0, squares), count};
           }};
-  return {.state = {Float64, Float64, Float64, Float64},
+  return {.state = {working(call.element), Float64, Float64, Float64},
           .result = floatResult(call),
           .combine = combine,
           .map =
               [](const Scalar &element) {
-                // x - x is 0, or NaN for an element that is not finite.
-                Scalar x = cast(element, Float64);
-                return State{x, 0, x - x, 1};
+                // The product is NaN for an element that is not finite.
+                return State{element, 0,
+                             apply(Operator::Abs, {cast(element, Float64)}) * 0,
+                             1};
               },
           .finish = finish,
           .empty = kNaN,
@@ -179,7 +182,7 @@ Definition define(Reduction::Kind kind, const Call &call) {
 }
 
 Definition
-defineUserOp(std::function<Scalar(const Scalar &, const Scalar &)> op,
+defineUserOp(const std::function<Scalar(const Scalar &, const Scalar &)> &op,
              const Call &call, mlir::MLIRContext *context) {
   // Types are found by emitting the op into a module that is thrown away.
   ir::Emitter b(mlir::UnknownLoc::get(context), context);

@@ -58,7 +58,7 @@ Definition define(Reduction::Kind kind, const Call &call);
 
 /// A user's op, whose state is widened until the op returns the same type.
 Definition
-defineUserOp(std::function<Scalar(const Scalar &, const Scalar &)> op,
+defineUserOp(const std::function<Scalar(const Scalar &, const Scalar &)> &op,
              const Call &call, mlir::MLIRContext *context);
 
 } // namespace reduc::frontend

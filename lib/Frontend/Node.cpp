@@ -53,7 +53,7 @@ static bool holds(DType dtype, const Number &number) {
 ValueType ValueType::of(const Number &number) {
   ValueType type{
       std::visit([](auto value) { return dtypeOf<decltype(value)>; }, number),
-      /*weak=*/true, /*fits=*/0, number};
+      /*weak=*/true, /*computed=*/false, /*fits=*/0, number};
   for (const DTypeInfo &info : kDTypes)
     type.fits |= holds(info.dtype, number) << static_cast<int>(info.dtype);
   return type;

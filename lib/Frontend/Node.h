@@ -101,6 +101,9 @@ struct ValueType {
   DType dtype;
   /// Whether it is a bare number, which adopts the other operand's type.
   bool weak = false;
+  /// Whether it is the result of arithmetic on such. Its range is then unknown,
+  /// so it adopts no integer type.
+  bool computed = false;
   /// For a weak integer, one bit for each `DType` that holds its value.
   uint16_t fits = 0xffff;
   /// That value, for messages only.

@@ -60,10 +60,10 @@ static Expr makeReduce(std::optional<Reduction::Kind> kind, Skip skip,
                   operands);
 }
 
-static void refuseOut(const Options &options) {
-  if (options.out)
-    throw Error(Error::Kind::Value,
-                "out needs a reduction of arrays, not of an expression");
+static void refuseRunOptions(const Options &options) {
+  if (options.out || options.context)
+    throw Error(Error::Kind::Value, "out and context need a reduction of "
+                                    "arrays; one of an expression runs later");
 }
 
 Expr frontend::libraryNode(const Reduction &reduction, const Expr &x,
@@ -95,12 +95,12 @@ Expr frontend::userNode(const BinaryOp &op, const Expr &x,
 }
 
 Expr Reduction::operator()(const Expr &x, const Options &options) const {
-  refuseOut(options);
+  refuseRunOptions(options);
   return libraryNode(*this, x, options);
 }
 
 Expr reduce(const BinaryOp &op, const Expr &x, const Options &options) {
-  refuseOut(options);
+  refuseRunOptions(options);
   return userNode(op, x, options);
 }
 

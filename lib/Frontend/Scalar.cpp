@@ -19,6 +19,8 @@ int category(DType dtype) { return isFloat(dtype) ? 2 : isInteger(dtype); }
 
 /// Whether `number` is weak and takes on the type of `other`.
 bool adopts(const ValueType &number, const ValueType &other) {
+  if (number.computed && isInteger(number.dtype) && isInteger(other.dtype))
+    return false;
   return number.weak && !other.weak &&
          category(number.dtype) <= category(other.dtype);
 }
@@ -268,7 +270,8 @@ ValueType promote(const ValueType &a, const ValueType &b) {
   if (!adopts(a, b)) {
     // A weak integer or float of a higher category counts as 64 bits wide.
     bool bothWeak = a.weak && b.weak;
-    return {reduc::promote(a.dtype, b.dtype), bothWeak};
+    return {reduc::promote(a.dtype, b.dtype), /*weak=*/bothWeak,
+            /*computed=*/bothWeak};
   }
   if (!a.fitsIn(b.dtype))
     throw makeError(

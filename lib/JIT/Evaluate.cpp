@@ -2,6 +2,7 @@
 
 #include "Frontend/BuildModule.h"
 #include "JIT/Executable.h"
+#include "JIT/PerThread.h"
 #include "Support/Format.h"
 #include "reduc/Jit.h"
 
@@ -27,8 +28,10 @@ public:
     if (std::shared_ptr<Executable> known = find(key))
       return known;
     auto module = buildModule(compiler.context(), results, arguments, leaves);
-    // Keys often differ where the IR does not, as in the range of a number.
-    std::shared_ptr<Executable> &same = byText[printModule(*module)];
+    // Keys differ where the IR does not, as in the range of a number, and a
+    // function may be traced many times. The compiler's lock guards this.
+    static auto *byText = new decltype(programs);
+    std::shared_ptr<Executable> &same = (*byText)[printModule(*module)];
     if (!same)
       same = std::make_shared<Executable>(compiler, std::move(module));
     std::lock_guard lock(tablesMutex());
@@ -43,8 +46,6 @@ private:
   }
 
   std::unordered_map<std::string, std::shared_ptr<Executable>> programs;
-  /// Under the compiler's lock.
-  std::unordered_map<std::string, std::shared_ptr<Executable>> byText;
 };
 
 /// The program for expressions of this form, which is kept for good. It takes
@@ -94,16 +95,17 @@ Executable &plainProgram(const Reduction &reduction, const Array &x,
       options.keepdims,
       options.order.has_value(),
       options.ddof != 0};
-  thread_local llvm::DenseMap<std::pair<uint64_t, uint64_t>, Executable *>
-      known;
+  auto *known =
+      perThread<llvm::DenseMap<std::pair<uint64_t, uint64_t>, Executable *>>();
   std::pair<uint64_t, uint64_t> key{std::bit_cast<uint64_t>(traits),
                                     options.dims.mask(x.rank())};
-  if (Executable *executable = known.lookup(key))
+  if (Executable *executable = known ? known->lookup(key) : nullptr)
     return *executable;
   llvm::SmallVector<const Node *, 2> leaves;
   Executable &executable =
       programFor(libraryNode(reduction, x, options), leaves);
-  known[key] = &executable;
+  if (known)
+    known->try_emplace(key, &executable);
   return executable;
 }
 

@@ -1,5 +1,6 @@
 #include "JIT/Executable.h"
 
+#include "JIT/PerThread.h"
 #include "Runtime/Memory.h"
 #include "Support/Format.h"
 #include "reduc/Dialect/Reduc.h"
@@ -49,11 +50,14 @@ struct RecentCall {
   std::shared_ptr<const Call> call;
 };
 
-RecentCall &recentCall(const CallKey &key) {
-  constexpr int kSlotBits = 7;
-  thread_local std::vector<RecentCall> slots(1 << kSlotBits);
-  return slots[key.hash >> (64 - kSlotBits)];
-}
+struct RecentCalls {
+  static constexpr int kSlotBits = 7;
+  std::vector<RecentCall> slots{1 << kSlotBits};
+
+  RecentCall &slotFor(const CallKey &key) {
+    return slots[key.hash >> (64 - kSlotBits)];
+  }
+};
 
 Array constantArray(const plan::Buffer &buffer, StringRef hex) {
   Array array = Array::empty(buffer.dtype, buffer.shape);
@@ -156,9 +160,9 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
     key.add(argument);
   for (const Array *out : outs)
     out ? key.add(*out) : key.add(-1);
-  RecentCall &recent = recentCall(key);
-  if (llvm::equal(recent.key, key.words))
-    return recent.call;
+  auto *recent = perThread<RecentCalls>();
+  if (recent && llvm::equal(recent->slotFor(key).key, key.words))
+    return recent->slotFor(key).call;
 
   auto call = std::make_shared<Call>();
   call->instance = instantiate(arguments, outs);
@@ -166,7 +170,8 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
   for (auto [code, stage, problem] : llvm::zip(
            call->compiled->stages, schedule.stages, call->instance.problems))
     call->launches.emplace_back(code.kernels, code.loaded, stage, problem);
-  recent = {{key.words.begin(), key.words.end()}, call};
+  if (recent)
+    recent->slotFor(key) = {{key.words.begin(), key.words.end()}, call};
   return call;
 }
 

@@ -6,6 +6,7 @@
 #include "Runtime/Memory.h"
 #include "Support/Format.h"
 #include "Support/Promotion.h"
+#include "reduc/Expr.h"
 
 namespace reduc::engine {
 
@@ -16,12 +17,11 @@ static void checkOut(const Array &out, DType result) {
                     out.dtype(), result);
   if (!out.isWritable())
     throw Error(Error::Kind::Value, "out is read-only");
-  for (int dim = 0; dim < out.rank() && out.size() > 0; ++dim)
-    if (out.shape()[dim] > 1 &&
-        std::abs(out.strides()[dim]) < sizeOf(out.dtype()))
-      throw makeError(Error::Kind::Value,
-                      "out has strides {}, so its elements share memory",
-                      out.strides().str());
+  if (runtime::mayOverlapItself(out))
+    throw makeError(
+        Error::Kind::Value,
+        "out has shape {} and strides {}, so its elements share memory",
+        out.shape().str(), out.strides().str());
 }
 
 /// Whether the kernel that computes result `index` may write to its out.
@@ -68,7 +68,7 @@ void runInto(Executable &executable, llvm::ArrayRef<Array> arguments,
   executable.run(*call, arguments, direct, context, [&](const Array &result) {
     // An argument that is returned could be overwritten before it is copied.
     bool isArgument = schedule.results[results.size()] < schedule.numArguments;
-    results.push_back(isArgument ? result.astype(result.dtype()) : result);
+    results.push_back(isArgument ? evaluate(result, context) : result);
   });
   for (auto [result, out, written] : llvm::zip(results, outs, direct))
     if (!written)

@@ -48,9 +48,8 @@ constexpr int64_t kHeavyStateBytes = 8;
 /// A loop with much arithmetic runs too few loads ahead to hide the latency of
 /// memory, which this distance does. Each stream ends in that many bytes
 /// fetched for nothing, so it must be long, and too large for a core's caches.
-constexpr int64_t kPrefetchBytes = 4096;
-constexpr int64_t kRowPrefetchBytes = 512;
-constexpr int64_t kLongStreamBytes = 16 * kPrefetchBytes;
+constexpr int64_t kPrefetchBytes = 8192;
+constexpr int64_t kLongStreamBytes = 8 * kPrefetchBytes;
 constexpr int64_t kUncachedBytes = 2 << 20;
 
 class Planner {
@@ -253,6 +252,9 @@ private:
       plan.stripRows = kLongRowsPerSweep;
       if (traits.usesPosition)
         plan.loops[*kept - 1].most = INT32_MAX;
+    } else if (plan.loops.back().reduced) {
+      // Each run is closed into a state anyway, so memory is read in order.
+      plan.stripRows = 1;
     } else if (rowBytes < kShortRowBytes) {
       plan.stripRows = kShortRowsPerSweep;
     } else {
@@ -291,7 +293,7 @@ private:
   }
 
   /// The bytes of the dominant input that are read one after another.
-  int64_t streamBytes(bool inMemoryOrder) const {
+  int64_t streamBytes() const {
     size_t input = dominantInput();
     int64_t bytes = kMaxStaticStride * problem.operands[input].elementSize;
     bool insideKept = false;
@@ -302,7 +304,7 @@ private:
           (insideKept && loop.reduced))
         break;
       bytes = saturatingMultiply(stride, extent(loop));
-      insideKept |= !inMemoryOrder && !loop.reduced && !loop.isStatic();
+      insideKept |= plan.stripRows == 0 && !loop.reduced && !loop.isStatic();
     }
     return bytes;
   }
@@ -310,17 +312,12 @@ private:
   void choosePrefetch() {
     if (!plan.laneLoop || !isUncached())
       return;
-    // Rows that are not unrolled share a load, which the hardware cannot
-    // follow.
-    if (plan.stripRows != 0 && plan.loops.back().reduced)
-      plan.prefetchBytes = kRowPrefetchBytes;
-    if (plan.stripRows == 0 &&
-        streamBytes(/*inMemoryOrder=*/false) >= kLongStreamBytes)
-      plan.prefetchBytes = kPrefetchBytes;
+    bool isOneStream =
+        plan.stripRows <= 1 || plan.stripRows == kShortRowsPerSweep;
     // Short rows are read out of order within a sweep, so look past it.
-    if (plan.stripRows == kShortRowsPerSweep &&
-        streamBytes(/*inMemoryOrder=*/true) >= kLongStreamBytes)
-      plan.prefetchBytes = kShortRowsPerSweep * kShortRowBytes;
+    if (isOneStream && streamBytes() >= kLongStreamBytes)
+      plan.prefetchBytes =
+          std::max(kPrefetchBytes, plan.stripRows * kShortRowBytes);
   }
 
   void boundLaneLoop() {

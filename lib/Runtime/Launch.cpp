@@ -38,8 +38,10 @@ Launch::Launch(const plan::Kernels &kernels, const LoadedKernels &loaded,
   if (!first || !plan::conforms(kernels.plan, problem))
     throw makeError(Error::Kind::Shape,
                     "this IR was lowered for another layout than that of its "
-                    "arrays of shape {}; run it as it was before the passes",
-                    formatShape(problem.extents));
+                    "arrays, of shape {} and strides {}; run it as it was "
+                    "before the passes",
+                    formatShape(problem.extents),
+                    formatShape(problem.operands.front().strides));
   tasks = kernels.split && !empty ? plan::cutTasks(kernels.plan, problem)
                                   : plan::singleTask(kernels.plan, problem);
   frame = plan::makeFrame(kernels.plan, problem, tasks);

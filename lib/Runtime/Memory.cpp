@@ -3,6 +3,7 @@
 #include "Support/Format.h"
 #include "reduc/Plan/Plan.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cstdlib>
@@ -102,6 +103,21 @@ bool mayOverlap(const Array &a, const Array &b) {
   auto [firstOfA, endOfA] = bounds(a);
   auto [firstOfB, endOfB] = bounds(b);
   return a.size() > 0 && b.size() > 0 && firstOfA < endOfB && firstOfB < endOfA;
+}
+
+bool mayOverlapItself(const Array &array) {
+  llvm::SmallVector<std::pair<int64_t, int64_t>> dims;
+  for (auto [stride, extent] : llvm::zip(array.strides(), array.shape()))
+    if (extent > 1 && array.size() > 0)
+      dims.emplace_back(std::abs(stride), extent);
+  llvm::sort(dims);
+  int64_t reach = sizeOf(array.dtype());
+  for (auto [stride, extent] : dims) {
+    if (stride < reach)
+      return true;
+    reach += stride * (extent - 1);
+  }
+  return false;
 }
 
 } // namespace reduc::runtime

@@ -17,4 +17,7 @@ Array allocateArray(DType dtype, const Shape &shape, const Context &context);
 /// Whether the two could share a byte; exact only to the ends of each.
 bool mayOverlap(const Array &a, const Array &b);
 
+/// False if each stride steps over all that the smaller ones reach.
+bool mayOverlapItself(const Array &array);
+
 } // namespace reduc::runtime

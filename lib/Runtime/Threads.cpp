@@ -31,18 +31,21 @@ int defaultThreads() {
 /// Never destroyed: its threads are asleep at exit, and are gone after a fork.
 std::atomic<llvm::StdThreadPool *> currentPool = nullptr;
 
-llvm::StdThreadPool &pool() {
+/// A pool with room for `helpers` threads. Calls at the same time share them.
+llvm::StdThreadPool &pool(unsigned helpers) {
   [[maybe_unused]] static const int kRegistered =
       pthread_atfork(nullptr, nullptr, [] { currentPool = nullptr; });
   llvm::StdThreadPool *known = currentPool;
-  if (known)
-    return *known;
-  // It starts threads only as tasks wait for them.
-  auto fresh = std::make_unique<llvm::StdThreadPool>(
-      llvm::hardware_concurrency(kMaxThreads));
-  return currentPool.compare_exchange_strong(known, fresh.get())
-             ? *fresh.release()
-             : *known;
+  while (!known || known->getMaxConcurrency() < helpers) {
+    // One that is too small may still be in use, so it is left to sleep.
+    unsigned size =
+        std::max(helpers, known ? 2 * known->getMaxConcurrency() : 0);
+    auto fresh =
+        std::make_unique<llvm::StdThreadPool>(llvm::hardware_concurrency(size));
+    if (currentPool.compare_exchange_strong(known, fresh.get()))
+      return *fresh.release();
+  }
+  return *known;
 }
 
 /// Hands tasks to whichever threads turn up. The caller waits for the tasks and
@@ -56,7 +59,7 @@ public:
     int64_t done = 0;
     for (int64_t index = next++; index < count; index = next++, ++done)
       task(index);
-    if (done > 0 && (unfinished -= done) == 0)
+    if (done > 0 && unfinished.fetch_sub(done) == done)
       unfinished.notify_one();
   }
 
@@ -104,9 +107,9 @@ void runtime::parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
   if (context.parallelFor)
     return context.parallelFor(count, task);
   auto job = std::make_shared<Job>(count, task);
-  for (int64_t helpers = std::min<int64_t>(threadsFor(context), count) - 1;
-       helpers > 0; --helpers)
-    pool().async([job] { job->work(); });
+  int threads = threadsFor(context);
+  for (int64_t helper = 1; helper < std::min<int64_t>(threads, count); ++helper)
+    pool(threads - 1).async([job] { job->work(); });
   job->work();
   job->wait();
 }

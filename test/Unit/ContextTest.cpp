@@ -2,6 +2,7 @@
 
 #include "TestSupport.h"
 
+#include <filesystem>
 #include <latch>
 #include <sys/wait.h>
 #include <thread>
@@ -85,7 +86,7 @@ TEST_F(Contexts, AllocatorServesResultsAndGetsEverythingBack) {
   {
     Array result = sum(restride(ones, {kCount / 100, 100}, {400, 4}),
                        {.dims = {0}, .context = &context});
-    EXPECT_TRUE(holdsSame(result, filled(Int64, {100}, kCount / 100)));
+    EXPECT_TRUE(holdsSame(result, filled(Int64, {100}, kCount / 100.0)));
     EXPECT_GE(ledger.total, 800U);
     EXPECT_EQ(ledger.live, 1);
   }
@@ -183,6 +184,32 @@ TEST_F(Contexts, ForkedChildRunsAndCompiles) {
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
   EXPECT_TRUE(sumsUp({.threads = 4}));
+}
+
+TEST(ThreadsDeathTest, DoNotMultiplyOverManyCalls) {
+  auto countThreads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"),
+                         {});
+  };
+  Array a = filled(Float32, {1 << 19}, 1);
+  auto check = [&] {
+    Context two{.threads = 2};
+    for (int call = 0; call < 5000; ++call)
+      sum(a, {.context = &two});
+    std::_Exit(countThreads() == 2 ? 0 : 1);
+  };
+  EXPECT_EXIT(check(), testing::ExitedWithCode(0), "");
+}
+
+TEST(ThreadsDeathTest, CanCallWhileTheProcessExits) {
+  static const auto kCheck = [] {
+    return sum(filled(Int64, {10}, 1)).at<int64_t>() == 10;
+  };
+  auto run = [] {
+    std::atexit([] { std::_Exit(kCheck() ? 0 : 1); });
+    std::exit(kCheck() ? 2 : 1);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
 }
 
 } // namespace

@@ -390,7 +390,7 @@ TEST(Nan, IsTrue) {
 
 TEST(Nan, SliceEmptiedBySkippingGivesInitOrTheEmptyValueOrNan) {
   Array a = make(Float64, {2, 3}, {kNan, kNan, kNan, 2, kNan, 6});
-  auto rows = [&](const Reduction &reduction, std::optional<Expr> init,
+  auto rows = [&](const Reduction &reduction, const std::optional<Expr> &init,
                   const Reals &expected) {
     return holds(reduction(a, {.dims = {1}, .init = init}), Float64, {2},
                  expected);

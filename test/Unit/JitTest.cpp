@@ -2,6 +2,8 @@
 
 #include "TestSupport.h"
 
+#include <regex>
+
 namespace reduc::test {
 namespace {
 
@@ -186,6 +188,78 @@ TEST(Parse, Literals) {
                     Bool, {3}, {1, 0, 1}));
   EXPECT_TRUE(holdsScalar(parseLiteral("0.5 : f32"), Float32, 0.5));
   EXPECT_TRUE(fails(Kind::Parse, {}, [] { parseLiteral("dense<[1, 2"); }));
+}
+
+TEST(Jit, NumbersComputedFromNumbersDoNotWrap) {
+  Array x = make(UInt8, {0, 10, 100, 200});
+  auto above =
+      jit([](const Expr &x, const Expr &t) { return count_nonzero(x > -t); });
+  auto capped =
+      jit([](const Expr &x, const Expr &t) { return max(minimum(x, 2 * t)); });
+  EXPECT_TRUE(holdsScalar(above(x, 5), Int64, 4));
+  EXPECT_TRUE(holdsScalar(capped(x, 150), Int64, 200));
+  EXPECT_TRUE(holdsScalar(capped(make(Float32, {400}), 150), Float32, 300));
+}
+
+TEST(Jit, TracingAgainCompilesNothing) {
+  Array x = make(Float64, {1, 2}, {3, 4});
+  jit(rowNorms)(x);
+  int64_t before = cacheInfo().compilations;
+  EXPECT_TRUE(holds(jit(rowNorms)(x), Float64, {1}, {5}));
+  EXPECT_EQ(cacheInfo().compilations, before);
+}
+
+TEST(Jit, RefusesAContextThatItWouldIgnore) {
+  Context context;
+  EXPECT_TRUE(fails(Kind::Value, {"context"},
+                    [&] { sum(Expr::argument(0), {.context = &context}); }));
+}
+
+TEST(Program, TakesAStateOfManySums) {
+  constexpr int kFields = 24;
+  auto list = [](const std::string &pattern, const char *separator) {
+    std::string text;
+    for (int field = 0; field < kFields; ++field)
+      text +=
+          (field > 0 ? separator : "") +
+          std::regex_replace(pattern, std::regex("#"), std::to_string(field));
+    return text;
+  };
+  std::string scalars = list("f64", ", "), tensors = list("tensor<f64>", ", ");
+  auto program = Program::parse(
+      "func.func @f(%a: tensor<?xf64>) -> (" + tensors + ") {" +
+      list("%r#", ", ") +
+      " = reduc.reduce %a dims [0] map(%x: f64) { reduc.yield " +
+      list("%x", ", ") + " : " + scalars + " } combine(" +
+      list("%p#: f64", ", ") + ", " + list("%q#: f64", ", ") + ") {" +
+      list("%s# = arith.addf %p#, %q# : f64", " ") + " reduc.yield " +
+      list("%s#", ", ") + " : " + scalars + " } : tensor<?xf64> -> " + tensors +
+      " return " + list("%r#", ", ") + " : " + tensors + " }");
+  std::vector<Array> sums = program(filled(Float64, {100}, 2));
+  ASSERT_EQ(sums.size(), kFields);
+  for (const Array &total : sums)
+    EXPECT_TRUE(holdsScalar(total, Float64, 200));
+}
+
+TEST(Program, SkippingKeepsASumAccurateBesideAFieldWithNoIdentity) {
+  auto program = Program::parse(R"(
+    func.func @f(%a: tensor<?xf32>) -> (tensor<f32>, tensor<f32>) {
+      %sum, %first = reduc.reduce %a dims [0] associative
+        map(%x: f32) {
+          %keep = arith.cmpf ord, %x, %x : f32
+          reduc.yield %x, %x if %keep : f32, f32
+        }
+        combine(%s: f32, %p: f32, %t: f32, %q: f32) {
+          %u = arith.addf %s, %t : f32
+          reduc.yield %u, %p : f32, f32
+        } : tensor<?xf32> -> tensor<f32>, tensor<f32>
+      return %sum, %first : tensor<f32>, tensor<f32>
+    })");
+  const float tenth = 0.1F;
+  constexpr int64_t kCount = 400'000;
+  Real exact = Real{tenth} * kCount;
+  EXPECT_TRUE(allNear(program(view(&tenth, {kCount}, {0}))[0], exact,
+                      sumBound(Float32, exact)));
 }
 
 } // namespace

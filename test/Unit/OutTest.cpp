@@ -130,5 +130,12 @@ TEST(Out, MayOverlapInitAtAnOffset) {
       holdsSame(out, generate(Int64, {300}, [](int64_t i) { return i + 20; })));
 }
 
+TEST(Out, ThatOverlapsItselfIsRefused) {
+  Array out = restride(filled(Int64, {4}, 0), {2, 2}, {8, 8});
+  EXPECT_TRUE(fails(Error::Kind::Value, {"share memory"}, [&] {
+    sum(iota(Int64, {2, 2, 2}), {.dims = {0}, .out = out});
+  }));
+}
+
 } // namespace
 } // namespace reduc::test

@@ -320,7 +320,9 @@ const UserReducer kUserReducers[] = {
      [](const Expr &p, const Expr &q) { return p + q + 1; },
      Order::Commutative},
     {"least abs by ifelse", isNumber, magnitude,
-     [](const Expr &p, const Expr &q) { return ifelse(p < q || p != p, p, q); },
+     [](const Expr &p, const Expr &q) {
+       return ifelse(p < q || isnan(p), p, q);
+     },
      Order::Commutative},
     {"affine", isAnyType, toAffine, composeAffine, Order::Associative,
      DType::UInt32},

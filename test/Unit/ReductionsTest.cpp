@@ -181,5 +181,17 @@ TEST(Mapreduce, KeepsADeclaredFoldOfFloatsInOrder) {
                           Float32, 0x1p24));
 }
 
+TEST(Dims, AnEmptyListReducesNothing) {
+  EXPECT_TRUE(
+      holds(sum(make(Int64, {1, 2}), {.dims = {}}), Int64, {2}, {1, 2}));
+}
+
+TEST(Accuracy, HoldsWithoutLanes) {
+  Context scalar{.passes = {.vectorize = false}};
+  Real exact = Real{0.1F} * 65536;
+  EXPECT_TRUE(allNear(sum(filled(Float32, {65536}, 0.1), {.context = &scalar}),
+                      exact, sumBound(Float32, exact)));
+}
+
 } // namespace
 } // namespace reduc::test

@@ -33,7 +33,7 @@ struct Case {
   std::string name;
   const Reduction *reducer;
   DType dtype;
-  Dims dims;
+  Dims dims = Dims::all();
 
   /// The view is of a row-major buffer, stepped or transposed.
   Shape bufferShape;

@@ -29,7 +29,7 @@ struct Contender {
 
 /// Holds the loop around `call`, so that no indirect call is timed with it.
 template <typename Call>
-auto repeating(Call call) {
+auto repeating(const Call &call) {
   return [call](int64_t calls) {
     for (int64_t i = 0; i < calls; ++i) {
       auto result = call();
@@ -40,7 +40,7 @@ auto repeating(Call call) {
 
 /// `call` returns a container with `data()` and `size()`.
 template <typename Call>
-Contender makePeer(std::string_view name, Call call) {
+Contender makePeer(std::string_view name, const Call &call) {
   auto values = [call] {
     auto result = call();
     return std::vector<double>(result.data(), result.data() + result.size());

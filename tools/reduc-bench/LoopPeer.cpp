@@ -165,7 +165,7 @@ template <typename T, bool SkipsNan>
 std::optional<Contender> choose(Kind kind, const Loops<T, SkipsNan> &loops) {
   T high = std::numeric_limits<T>::max();
   T low = std::numeric_limits<T>::lowest();
-  auto peer = [](auto call) { return makePeer(kLoop, call); };
+  auto peer = [](const auto &call) { return makePeer(kLoop, call); };
   switch (kind) {
   case Kind::Sum:
     return peer([=] { return loops.sum(); });

@@ -21,7 +21,7 @@ constexpr double kTurnSeconds = 0.025;
 constexpr double kBatchSeconds = 100e-6;
 
 Contender makeReduc(std::string_view name, const Case &c, const Array &input,
-                    std::shared_ptr<const Context> context = nullptr) {
+                    const std::shared_ptr<const Context> &context = nullptr) {
   auto call = [&c, &input, context] {
     return (*c.reducer)(input, {.dims = c.dims, .context = context.get()});
   };

@@ -6,7 +6,7 @@
 
 namespace reduc::bench {
 
-enum class Mode {
+enum class Mode : uint8_t {
   Peers,     ///< reduc, the floor, Eigen and the loop.
   FloorOnly, ///< reduc and the floor.
   Passes,    ///< reduc with each of `kPassSets`.

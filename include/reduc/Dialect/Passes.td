@@ -35,8 +35,11 @@ def Split : Reduc_Pass<"reduc-split"> {
     - **Strips.** Where a reduced loop is outside a kept one in memory, a strip
       of states stays in cache while a few rows at a time are added to it.
     - **Blocks.** A chain becomes a chain of blocks where a block can use a
-      cheaper state: a declared block form, a float sum in its own type, or
-      counts and positions in 32 bits.
+      cheaper state: a declared block form, a float sum in its own type, float
+      min and max as integers, or counts and positions in 32 bits.
+
+    A float block is as long as its lanes allow, so to keep the error bound of
+    sums without `reduc-vectorize`, set `vector-bytes=0`.
   }];
   let options = [VectorBytesOption];
 }

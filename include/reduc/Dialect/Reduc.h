@@ -86,6 +86,8 @@ mlir::LogicalResult verifyScalarOp(mlir::Operation *op);
 /// The op that alone computes `field` in `combine`, from that field's left and
 /// right values, if it is one known to be associative and commutative.
 mlir::Operation *loneOp(mlir::Region &combine, unsigned field);
+/// The same, if no other field reads those values, so that it can change form.
+mlir::Operation *isolatedOp(mlir::Region &combine, unsigned field);
 /// The value that a lone op leaves every other unchanged by.
 mlir::TypedAttr identityOf(mlir::Operation *lone, mlir::Type type);
 

@@ -206,8 +206,7 @@ ParseResult ChainOp::parse(OpAsmParser &parser, OperationState &result) {
        parseBlockForm(parser, result.getOrAddProperties<Properties>().length,
                       *regions[2], *regions[3], *regions[4])))
     return failure();
-  combine.expand(concat(types, types));
-  return success();
+  return combine.expand(concat(types, types));
 }
 
 void ChainOp::print(OpAsmPrinter &printer) {

@@ -121,14 +121,12 @@ ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &result) {
                                     static_cast<int32_t>(inits.size())};
 
   Types state = scalarTypes(inputTypes);
-  lift.expand(scalarTypes(initTypes));
-  map.expand(state);
+  if (lift.expand(scalarTypes(initTypes)) || map.expand(state))
+    return failure();
   if (Region &body = *result.regions[1]; !body.empty() && !body.front().empty())
     if (auto yield = dyn_cast<YieldOp>(body.front().back()))
       state = Types(yield.getValues().getTypes());
-  combine.expand(concat(state, state));
-  finish.expand(state);
-  return success();
+  return failure(combine.expand(concat(state, state)) || finish.expand(state));
 }
 
 void ReduceOp::print(OpAsmPrinter &printer) {

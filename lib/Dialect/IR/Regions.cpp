@@ -52,6 +52,13 @@ Operation *loneOp(Region &combine, unsigned field) {
   return op;
 }
 
+Operation *isolatedOp(Region &combine, unsigned field) {
+  Operation *op = loneOp(combine, field);
+  return op && llvm::all_of(op->getOperands(), std::mem_fn(&Value::hasOneUse))
+             ? op
+             : nullptr;
+}
+
 Types concat(TypeRange first, TypeRange second) {
   Types types(first);
   llvm::append_range(types, second);

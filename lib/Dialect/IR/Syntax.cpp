@@ -65,16 +65,21 @@ ParseResult RegionSyntax::parse(OpAsmParser &parser) {
   return success();
 }
 
-void RegionSyntax::expand(TypeRange arguments) {
+ParseResult RegionSyntax::expand(TypeRange arguments) {
   if (!onlyOp || arguments.empty())
-    return;
+    return success();
   Location at = location;
+  if (arguments.size() > 2)
+    return emitError(at) << "this region takes " << arguments.size()
+                         << " values, which is too many for one op; list them, "
+                            "as in (%x: f32, ...) { ... }";
   OpBuilder builder(at.getContext());
   Block *block = builder.createBlock(
       region, {}, arguments, SmallVector<Location>(arguments.size(), at));
   Operation *op = builder.create(at, onlyOp->getIdentifier(),
                                  block->getArguments(), arguments.front());
   YieldOp::create(builder, at, op->getResults());
+  return success();
 }
 
 /// The op that is the whole of `region`, if its name alone would rebuild it.
@@ -128,7 +133,7 @@ ParseResult parseBlockForm(OpAsmParser &parser, IntegerAttr &length,
     return failure();
   if (!terms.empty() && !terms.args_empty()) {
     Type type = terms.getArgument(0).getType();
-    anchorSyntax.expand({type, type});
+    return anchorSyntax.expand({type, type});
   }
   return success();
 }

@@ -26,7 +26,7 @@ public:
   explicit RegionSyntax(mlir::Region *region) : region(region) {}
 
   mlir::ParseResult parse(mlir::OpAsmParser &parser);
-  void expand(mlir::TypeRange arguments);
+  mlir::ParseResult expand(mlir::TypeRange arguments);
 
   /// Prints nothing for an absent region.
   static void print(mlir::OpAsmPrinter &printer, llvm::StringRef keyword,

@@ -169,6 +169,8 @@ struct PeelInitPass : impl::PeelInitBase<PeelInitPass> {
       });
       for (auto [chain, style] : chains)
         lowerChain(chain, style);
+      // It is too late for lanes.
+      kernel.walk([](EachOp each) { each.setVectorize(false); });
       tidy(kernel);
     }
   }

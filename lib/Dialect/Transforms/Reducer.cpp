@@ -39,9 +39,9 @@ bool holdsPosition(ReduceOp op, unsigned field) {
 
 Field describeField(ReduceOp op, unsigned index, Type type) {
   Field field{.type = type, .isPosition = holdsPosition(op, index)};
-  Operation *lone = loneOp(op.getCombine(), index);
-  if (lone && llvm::all_of(lone->getOperands(),
-                           [](Value side) { return side.hasOneUse(); })) {
+  // A declared block form is written for the fields as they are.
+  if (Operation *lone = isolatedOp(op.getCombine(), index);
+      lone && !op.getLength()) {
     field.lone = lone->getName();
     field.identity = identityOf(lone, type);
   }
@@ -92,24 +92,28 @@ Reducer readRegions(ReduceOp op) {
 // Skipping
 //===----------------------------------------------------------------------===//
 
-/// Extends `combine` to states that begin with a count. Unless absent states
-/// hold identities, the count also says which side is there to be used.
-Reducer::Binary withCount(const Reducer::Binary &combine, bool holdIdentities) {
+/// Extends `combine` to states that begin with a count. The count says which
+/// side is there to be used, for each field that has no identity to stand in.
+Reducer::Binary withCount(const Reducer::Binary &combine,
+                          const SmallVector<Field> &fields) {
   return [=](Emitter &b, ValueRange left, ValueRange right) {
     Values state = combine(b, left.drop_front(), right.drop_front());
-    if (!holdIdentities) {
-      state = b.select(b.isZero(right[0]), left.drop_front(), state);
-      state = b.select(b.isZero(left[0]), right.drop_front(), state);
-    }
+    for (auto [value, field, ofLeft, ofRight] :
+         llvm::zip(state, fields, left.drop_front(), right.drop_front()))
+      if (!field.identity) {
+        value = b.select(b.isZero(right[0]), ofLeft, value);
+        value = b.select(b.isZero(left[0]), ofRight, value);
+      }
     return concat(b.add(left[0], right[0]), state);
   };
 }
 
-Reducer::BlockForm withCount(const Reducer::BlockForm &form, Type count) {
+Reducer::BlockForm withCount(const Reducer::BlockForm &form,
+                             const SmallVector<Field> &fields, Type count) {
   return {form.length,
           1 + form.anchored,
           concat(count, form.sums),
-          withCount(form.anchor, /*holdIdentities=*/false),
+          withCount(form.anchor, fields),
           [=](Emitter &b, ValueRange anchor, ValueRange state) {
             Values terms =
                 form.terms(b, anchor.drop_front(), state.drop_front());
@@ -138,39 +142,32 @@ Values vacant(Emitter &b, Value isVacant, ValueRange results) {
 
 /// Puts the number of elements present, init included, before the state.
 Reducer removeSkipping(const Reducer &inner, Value keep, bool hasInit) {
-  bool holdIdentities =
-      !inner.block && llvm::all_of(inner.fields, [](const Field &field) {
-        return bool(field.identity);
-      });
   Type count = IntegerType::get(keep.getContext(), 64);
-
   Reducer outer = inner;
-  if (!holdIdentities)
-    for (Field &field : outer.fields)
-      field.lone.reset();
   outer.fields.insert(outer.fields.begin(), Field{count});
-  outer.combine = withCount(inner.combine, holdIdentities);
+  outer.combine = withCount(inner.combine, inner.fields);
   if (inner.block)
-    outer.block = withCount(*inner.block, count);
+    outer.block = withCount(*inner.block, inner.fields, count);
 
-  outer.map = [=](Emitter &b, ValueRange elements, Value position) {
-    Values state = inner.map(b, elements, position);
-    if (holdIdentities)
-      for (auto [value, field] : llvm::zip(state, inner.fields))
+  outer.map = [=, map = inner.map, fields = inner.fields](
+                  Emitter &b, ValueRange elements, Value position) {
+    Values state = map(b, elements, position);
+    for (auto [value, field] : llvm::zip(state, fields))
+      if (field.identity)
         value = b.select(b.mapped(keep), value,
                          b.constant(field.type, field.identity));
     return concat(b.convert<arith::ExtUIOp>(b.mapped(keep), count), state);
   };
-  outer.lift = [=](Emitter &b, ValueRange elements) {
-    return concat(b.index(1), inner.lift(b, elements));
+  outer.lift = [=, lift = inner.lift](Emitter &b, ValueRange elements) {
+    return concat(b.index(1), lift(b, elements));
   };
-  outer.finish = [=](Emitter &b, ValueRange state, Value) {
+  outer.finish = [=, finish = inner.finish,
+                  empty = inner.empty](Emitter &b, ValueRange state, Value) {
     if (hasInit)
-      return inner.finish(b, state.drop_front(), b.add(state[0], -1));
-    Values results = inner.finish(b, state.drop_front(), state[0]);
+      return finish(b, state.drop_front(), b.add(state[0], -1));
+    Values results = finish(b, state.drop_front(), state[0]);
     Value absent = b.isZero(state[0]);
-    return b.select(absent,
-                    inner.empty ? inner.empty(b) : vacant(b, absent, results),
+    return b.select(absent, empty ? empty(b) : vacant(b, absent, results),
                     results);
   };
   return outer;
@@ -267,22 +264,25 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
   outer.fields = splice<Field>(
       inner.fields, at, 1,
       llvm::map_range(form.types, [](Type type) { return Field{type}; }));
-  outer.map = [=](Emitter &b, ValueRange elements, Value position) {
-    return encode(b, inner.map(b, elements, position));
+  outer.map = [=, map = inner.map](Emitter &b, ValueRange elements,
+                                   Value position) {
+    return encode(b, map(b, elements, position));
   };
-  outer.lift = [=](Emitter &b, ValueRange elements) {
-    return encode(b, inner.lift(b, elements));
+  outer.lift = [=, lift = inner.lift](Emitter &b, ValueRange elements) {
+    return encode(b, lift(b, elements));
   };
   // No other field reads this one, so its old ops end up dead.
-  outer.combine = [=](Emitter &b, ValueRange left, ValueRange right) {
+  outer.combine = [=, combine = inner.combine](Emitter &b, ValueRange left,
+                                               ValueRange right) {
     Values oldLeft = decode(b, left), oldRight = decode(b, right);
-    Values state = inner.combine(b, oldLeft, oldRight);
+    Values state = combine(b, oldLeft, oldRight);
     return splice<Value>(
         state, at, 1,
         form.combine(b, left.slice(at, width), right.slice(at, width)));
   };
-  outer.finish = [=](Emitter &b, ValueRange state, Value count) {
-    return inner.finish(b, decode(b, state), count);
+  outer.finish = [=, finish = inner.finish](Emitter &b, ValueRange state,
+                                            Value count) {
+    return finish(b, decode(b, state), count);
   };
   return outer;
 }
@@ -294,11 +294,9 @@ Reducer Reducer::of(ReduceOp op) {
   if (Region &map = op.getMap(); !map.empty())
     if (Value keep = cast<YieldOp>(map.front().getTerminator()).getKeep())
       reducer = removeSkipping(reducer, keep, !op.getInits().empty());
-  // A declared block form is written for the fields as they are.
-  if (!reducer.block)
-    for (size_t at = reducer.fields.size(); at-- > 0;)
-      if (auto form = betterForm(reducer.fields[at], op))
-        reducer = represent(reducer, at, *form);
+  for (size_t at = reducer.fields.size(); at-- > 0;)
+    if (auto form = betterForm(reducer.fields[at], op))
+      reducer = represent(reducer, at, *form);
   return reducer;
 }
 

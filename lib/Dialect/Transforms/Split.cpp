@@ -63,9 +63,8 @@ struct SplitPass : impl::SplitBase<SplitPass> {
       launch.setMerge(symbols.insert(merge, std::next(kernel->getIterator())));
       tidy(merge);
     }
-    if (nest->chain)
-      for (ChainOp chain : formStrip(*nest, plan))
-        formBlocks(chain, vectorBytes);
+    formStrip(*nest, plan);
+    formBlocks(kernel, vectorBytes);
     tidy(kernel);
   }
 };

@@ -23,11 +23,10 @@ struct LoopNest {
 mlir::func::FuncOp splitTasks(LoopNest &nest, const plan::Plan &plan);
 
 /// Moves the reduced loops that are outside the innermost kept one in memory
-/// outside it in the code too, if the plan has a strip. Returns the chains that
-/// the nest's has become.
-llvm::SmallVector<ChainOp> formStrip(LoopNest &nest, const plan::Plan &plan);
+/// outside it in the code too, if the plan has a strip.
+void formStrip(LoopNest &nest, const plan::Plan &plan);
 
-/// Makes `chain` a chain of blocks, if those can use a cheaper state.
-void formBlocks(ChainOp chain, int64_t vectorBytes);
+/// Makes each chain a chain of blocks, if those can use a cheaper state.
+void formBlocks(mlir::func::FuncOp kernel, int64_t vectorBytes);
 
 } // namespace reduc::ir

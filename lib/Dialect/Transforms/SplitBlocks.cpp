@@ -176,9 +176,10 @@ BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
     return {combined == pair.getHigh() ? BlockField::FloatSum
                                        : BlockField::LowPart,
             element.getType()};
-  bool isolated =
-      lone && llvm::all_of(lone->getOperands(), std::mem_fn(&Value::hasOneUse));
-  if (isolated && isa<arith::AddFOp>(lone) &&
+  bool isolated = isolatedOp(chain.getCombine(), field) != nullptr;
+  // The sums of a declared form, which may fuse, keep their declared type.
+  if (auto add = dyn_cast_if_present<arith::AddFOp>(lone);
+      isolated && add && add.getFastmath() != kMayFuse &&
       isa_and_present<arith::ExtFOp>(source))
     return {BlockField::FloatSum, b.getF32Type()};
   if (isa_and_present<arith::AddIOp>(lone) && element.getType().isInteger(64) &&
@@ -210,8 +211,10 @@ public:
   NarrowForm(ChainOp chain, int64_t vectorBytes) : chain(chain) {
     for (unsigned field : llvm::seq(chain.getNumResults()))
       fields.push_back(narrowField(chain, field, vectorBytes));
-    // Integers gain nothing from being narrower than the fields beside them.
-    if (llvm::any_of(carried(), [](Type type) { return byteSize(type) > 4; }))
+    // Integers follow comparisons of the elements, so they gain nothing from
+    // being narrower than those.
+    if (llvm::any_of(chain.getElement().getOps<LoadOp>(),
+                     [](LoadOp load) { return byteSize(load.getType()) > 4; }))
       for (auto [field, type] : llvm::zip(fields, chain.getResultTypes()))
         if (field.kind == BlockField::IntegerSum ||
             field.kind == BlockField::Position)
@@ -369,6 +372,7 @@ private:
 void cutIntoBlocks(ChainOp chain, const BlockForm &form, int64_t vectorBytes) {
   Emitter b(chain);
   ChainSpec whole = chain.getSpec();
+  whole.vectorize &= vectorBytes > 0;
   auto [outer, block] = whole.nest();
   size_t numRows = outer.spans.size();
   Span main = block.spans.front();
@@ -406,13 +410,23 @@ void cutIntoBlocks(ChainOp chain, const BlockForm &form, int64_t vectorBytes) {
 
 } // namespace
 
-void formBlocks(ChainOp chain, int64_t vectorBytes) {
-  if (chain.getOrder() == OrderClass::Fold || chain.getLowers().empty())
-    return;
-  if (chain.getLength())
-    cutIntoBlocks(chain, DeclaredForm(chain), vectorBytes);
-  else if (NarrowForm form(chain, vectorBytes); form.isNarrower())
-    cutIntoBlocks(chain, form, vectorBytes);
+void formBlocks(func::FuncOp kernel, int64_t vectorBytes) {
+  auto candidates = [&] {
+    SmallVector<ChainOp> chains;
+    kernel.walk([&](ChainOp chain) {
+      if (chain.isLeaf() && chain.getOrder() != OrderClass::Fold &&
+          !chain.getLowers().empty())
+        chains.push_back(chain);
+    });
+    return chains;
+  };
+  for (ChainOp chain : candidates())
+    if (chain.getLength())
+      cutIntoBlocks(chain, DeclaredForm(chain), vectorBytes);
+  // The patterns apply to the chains of a declared form too.
+  for (ChainOp chain : candidates())
+    if (NarrowForm form(chain, vectorBytes); form.isNarrower())
+      cutIntoBlocks(chain, form, vectorBytes);
 }
 
 } // namespace reduc::ir

@@ -30,9 +30,9 @@ public:
       fields.push_back(b.make<LocalOp>(capacity * byteSize(type)));
   }
 
-  SmallVector<ChainOp> run() {
+  void run() {
     if (numRowLoops == 0)
-      return {chain};
+      return;
     if (!spec.from.empty())
       storeInit();
     emitRowLoops(spec.from.empty() ? b.boolean(false) : Value());
@@ -40,7 +40,6 @@ public:
     b.setInsertionPoint(chain);
     chain->replaceAllUsesWith(load(columns.getSlot()));
     chain.erase();
-    return sweeps;
   }
 
 private:
@@ -142,8 +141,7 @@ private:
         return b.apply(chain.getElement(), concat(rows, rowAt(indices.front())),
                        indices.drop_front());
       });
-      ChainOp sweep =
-          sweeps.emplace_back(state.front().getDefiningOp<ChainOp>());
+      auto sweep = state.front().getDefiningOp<ChainOp>();
       sweep.setLengthAttr(chain.getLengthAttr());
       IRMapping copies;
       chain.getAnchor().cloneInto(&sweep.getAnchor(), copies);
@@ -156,7 +154,6 @@ private:
 
   EachOp columns;
   ChainOp chain;
-  SmallVector<ChainOp> sweeps;
   ChainSpec spec;
   int64_t rowsPerSweep;
   bool banded;
@@ -170,11 +167,9 @@ private:
 
 } // namespace
 
-SmallVector<ChainOp> formStrip(LoopNest &nest, const plan::Plan &plan) {
-  std::optional<unsigned> loop = plan.innermostKeptLoop();
-  if (!loop || plan.stripRows == 0)
-    return {nest.chain};
-  return StripBuilder(nest, plan, *loop).run();
+void formStrip(LoopNest &nest, const plan::Plan &plan) {
+  if (plan.stripRows != 0 && nest.chain)
+    StripBuilder(nest, plan, *plan.innermostKeptLoop()).run();
 }
 
 } // namespace reduc::ir

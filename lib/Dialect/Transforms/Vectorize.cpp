@@ -351,8 +351,14 @@ ValueRange markedIndices(Operation *op) {
   return {};
 }
 
-LogicalResult verifyIndexUses(func::FuncOp kernel) {
+LogicalResult verifyMarkedLoops(func::FuncOp kernel) {
   WalkResult walk = kernel.walk([](Operation *op) -> WalkResult {
+    if (op->getNumRegions() > 0 && !isa<EachOp, ChainOp>(op))
+      for (Operation *outer = op; outer; outer = outer->getParentOp())
+        if (!markedIndices(outer).empty())
+          return op->emitOpError(
+              "is in a loop that is to get lanes, where only reduc.each and "
+              "reduc.chain may have regions");
     for (Value index : markedIndices(op))
       for (Operation *user : index.getUsers())
         if (!isa<OffsetOp>(user))
@@ -370,7 +376,7 @@ struct VectorizePass : impl::VectorizeBase<VectorizePass> {
     if (failed(outlineKernels(getOperation(), /*reorder=*/false)))
       return signalPassFailure();
     for (func::FuncOp kernel : kernelsOf(getOperation())) {
-      if (failed(verifyIndexUses(kernel)))
+      if (failed(verifyMarkedLoops(kernel)))
         return signalPassFailure();
       vectorize(kernel);
     }
