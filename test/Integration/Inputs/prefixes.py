@@ -1,0 +1,155 @@
+"""Checks every stage of a program against NumPy: prefixes.py PROGRAM SHAPE...
+
+A SHAPE is like 100x3, with an F after it for column-major order. The function
+below that has the name of PROGRAM's gives its arguments and expected results.
+
+IR is lowered for the row-major arrays of any size, unless the shape follows
+`like:`. Then the arrays' layouts are first stamped on it as #reduc.layout, so
+that it gets their plan: strips, tiles, short loops and so on.
+"""
+
+import functools
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+from harness import call, lower, run, save
+
+OPTIMISING = ["order-loops", "split", "vectorize", "peel-init"]
+CONVERTING = ["lower-to-loops", "expand-arithmetic", "convert-to-llvm"]
+
+random = np.random.default_rng(0)
+
+
+def integers(shape, dtype, low=-1000, high=1000):
+    return random.integers(low, high, shape).astype(dtype)
+
+
+def energy(shape):
+    a = random.normal(size=shape).astype("f4")
+    return [a], [(a * a).sum(0, "f8").astype("f4")]
+
+
+def peak(shape):
+    # Few distinct values, so that the earliest of several must win.
+    a = integers(shape, "f4")
+    return [a], [a.max(1), a.argmax(1)]
+
+
+def finite_mean(shape):
+    a = random.random(shape)
+    a[random.random(shape) < 0.3] = np.nan
+    with np.errstate(invalid="ignore"):
+        sums = np.nansum(a, 0, np.longdouble).astype("f8")
+        return [a], [sums / np.isfinite(a).sum(0)]
+
+
+def log_sum_exp(shape):
+    a = 1000 + random.normal(size=shape)
+    return [a], [1000 + np.log(np.exp(a - 1000).sum(1))]
+
+
+def polynomial_hash(shape):
+    a, seed = integers(shape, "i4"), np.int32(7)
+    powers = np.cumprod([1] + [31] * a.size, dtype="i4")[::-1]
+    terms = np.append(seed, a) * powers
+    return [a, seed], [terms.sum(dtype="i4")]
+
+
+def last_positive(shape):
+    a, start = integers(shape, "i4", high=100), integers(shape[1:], "i4")
+    rows = np.vstack([start, a])
+    picked = np.where(rows > 0, np.arange(len(rows))[:, None], 0).max(0)
+    return [a, start], [np.take_along_axis(rows, picked[None], 0)[0]]
+
+
+def subtract_from_scalar(shape):
+    a, start = integers(shape, "i4"), np.int32(100)
+    return [a, start], [start - a.sum(1, "i4")]
+
+
+def subtract_from_tensor(shape):
+    # A fold rounds as a loop does, so this one is not even off by an ulp.
+    a = random.normal(size=shape).astype("f4")
+    start = random.normal(size=shape[1:]).astype("f4")
+    return [a, start], [functools.reduce(np.subtract, a, start).view("i4")]
+
+
+def count_above(shape):
+    a, limit = integers(shape, "i4"), np.int32(200)
+    return [a, limit], [(a > 2 * limit).sum()]
+
+
+def extremes(shape):
+    a = integers(shape, "i2", -30000, 30000)
+    return [a], [a.min(0), a.max(0)]
+
+
+def deviation(shape):
+    a = integers(shape, "f4")
+    below = a.max(1, keepdims=True) - a
+    return [a], [below.sum(0, "f8").astype("f4")]
+
+
+def top_three(shape):
+    a = integers(shape, "i4", -(10**6), 10**6)
+    padding = np.full((len(a), 2), np.iinfo("i4").min, "i4")
+    ordered = np.sort(np.hstack([a, padding]))
+    return [a], [ordered[:, -rank] for rank in (1, 2, 3)]
+
+
+def masked_bytes(shape):
+    a, mask = integers(shape, "u1", 0, 256), random.random(shape) < 0.5
+    total = a.sum(0, "u8", where=mask)
+    return [a, mask], [total, a.max(0, initial=0, where=mask), mask.any(0)]
+
+
+@functools.cache
+def stages(program):
+    """The text after each prefix of the passes, and after some of them alone."""
+    texts, text = {"no pass": program}, program
+    for name in OPTIMISING + CONVERTING:
+        text = texts[f"the passes up to {name}"] = lower(text, name)
+    for name in OPTIMISING[1:]:
+        texts[f"{name} alone"] = lower(program, name)
+    return texts
+
+
+def compare(result, wanted, where):
+    assert (result.dtype, result.shape) == (wanted.dtype, wanted.shape), where
+    if result.dtype.kind == "f":
+        tolerance = 64 * np.finfo(result.dtype).eps
+        np.testing.assert_allclose(result, wanted, tolerance, err_msg=where)
+    else:
+        np.testing.assert_array_equal(result, wanted, where)
+
+
+def check(program, case, label, *options):
+    stamp, extents, order = re.fullmatch(r"(like:)?([\dx]+)(F?)", label).groups()
+    arguments, expected = case(tuple(map(int, extents.split("x"))))
+    paths = save([np.asarray(argument, order=order or "C") for argument in arguments])
+    if stamp:
+        program = call(["reduc-run", "-", *paths, "--emit=mlir"], program)
+        assert "#reduc.layout" in program
+
+    for stage, text in stages(program).items():
+        where = f"{label}, after {stage}"
+        print(where, *options, flush=True)
+        results = run(text, paths, len(expected), "--threads=2", *options)
+        for result, wanted in zip(results, expected):
+            compare(result, wanted, where)
+
+
+def main(path, *labels):
+    program = Path(path).read_text()
+    case = globals()[re.search(r"func\.func @(\w+)", program)[1]]
+    # With --reference, reduc-run adds only the plain lowering to a stage.
+    for label in labels:
+        check(program, case, label, "--reference")
+    # Without, it runs every pass over what the earlier ones have left.
+    check(program, case, labels[-1])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
