@@ -51,13 +51,12 @@ private:
     Value result = op->getOperand(0);
     if (isa<arith::ExtFOp>(op)) {
       result = b.convert<arith::ExtFOp>(result, getElementTypeOrSelf(type));
+    } else if (isa<arith::SIToFPOp, arith::UIToFPOp>(op)) {
+      result = integerToOdd(op->getName(), result);
     } else if (!isa<arith::TruncFOp>(op)) {
       result = b.clone(*op)->getResult(0);
-      // float32 would round a large integer a second time.
-      bool fromInteger = isa<arith::SIToFPOp, arith::UIToFPOp>(op);
       if (isHalf(type))
-        result.setType(
-            typeLike(type, fromInteger ? b.getF64Type() : b.getF32Type()));
+        result.setType(typeLike(type, b.getF32Type()));
     }
     op->getResult(0).replaceAllUsesWith(
         isHalf(type) ? truncate(result, getElementTypeOrSelf(type)) : result);
@@ -176,6 +175,22 @@ private:
     Value towardZero = b.select(roundedOut, b.add(bits, -1), bits);
     return toFloat(b.select(b.compare(CmpFPredicate::ONE, back, exact),
                             with<arith::OrIOp>(towardZero, 1), bits));
+  }
+
+  /// The same from an integer to float64, which holds all but its lowest 11
+  /// bits.
+  Value integerToOdd(OperationName conversion, Value integer) {
+    Type type = typeLike(integer.getType(), b.getF64Type());
+    Value nearest = b.makeNamed(conversion, integer, type);
+    if (byteSize(integer.getType()) < 8)
+      return nearest;
+    constexpr int64_t kLow = 0x7ff;
+    Value carried = b.add(with<arith::AndIOp>(integer, kLow), kLow);
+    Value odd =
+        with<arith::AndIOp>(b.make<arith::OrIOp>(integer, carried), ~kLow);
+    Value isExact = b.compare(CmpFPredicate::OLT, b.make<math::AbsFOp>(nearest),
+                              b.real(type, 0x1p53));
+    return b.select(isExact, nearest, b.makeNamed(conversion, odd, type));
   }
 
   func::FuncOp kernel;
