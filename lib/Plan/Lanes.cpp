@@ -1,5 +1,7 @@
 #include "reduc/Plan/Lanes.h"
 
+#include "reduc/Plan/Plan.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/bit.h"
 
@@ -46,6 +48,10 @@ int64_t chooseLanes(const LaneRequest &request) {
     lanes = std::clamp(loads * request.vectorBytes / request.elementBytes,
                        perRegister, lanes);
   }
+  // Prefetchers follow best a load that moves on by one line at a time.
+  if (request.streams)
+    lanes =
+        std::clamp(kCacheLineBytes / request.elementBytes, perRegister, lanes);
   if (request.interleaved > 1) {
     // The fewest iterations whose outputs fill whole registers.
     int64_t filling =

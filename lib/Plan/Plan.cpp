@@ -39,17 +39,19 @@ constexpr int64_t kLongRunBytes = 2048;
 
 /// Rows that a strip takes at a time. Each long row is a stream of its own, and
 /// at power-of-two strides they share a cache set; short rows are one stream
-/// together. A heavy state is so costly to update that more streams pay.
+/// together. Fewer streams are faster, but the heavier a state is to update,
+/// the more rows must share that cost.
 constexpr int64_t kLongRowsPerSweep = 8;
 constexpr int64_t kShortRowsPerSweep = 32;
 constexpr int64_t kShortRowBytes = 512;
 constexpr int64_t kHeavyStateBytes = 8;
 
 /// A loop with much arithmetic runs too few loads ahead to hide the latency of
-/// memory, which this distance does. Each stream ends in that many bytes
-/// fetched for nothing, so it must be long, and too large for a core's caches.
-constexpr int64_t kPrefetchBytes = 8192;
-constexpr int64_t kLongStreamBytes = 8 * kPrefetchBytes;
+/// memory. Prefetching at the longest of these distances does that best, but
+/// each stream ends in as many bytes fetched for nothing. Arrays that fit a
+/// core's caches need none.
+constexpr int64_t kPrefetchDistances[] = {8192, 2048};
+constexpr int64_t kStreamPerPrefetch = 32;
 constexpr int64_t kUncachedBytes = 2 << 20;
 
 class Planner {
@@ -249,7 +251,8 @@ private:
     const Traits &traits = problem.traits;
     plan.banded = canBand(*kept, rows) && rowBytes >= kCacheLineBytes;
     if (plan.banded) {
-      plan.stripRows = kLongRowsPerSweep;
+      bool isLight = traits.stateBytes <= problem.bytesPerElement();
+      plan.stripRows = isLight ? kLongRowsPerSweep / 2 : kLongRowsPerSweep;
       if (traits.usesPosition)
         plan.loops[*kept - 1].most = INT32_MAX;
     } else if (plan.loops.back().reduced) {
@@ -312,12 +315,15 @@ private:
   void choosePrefetch() {
     if (!plan.laneLoop || !isUncached())
       return;
-    bool isOneStream =
-        plan.stripRows <= 1 || plan.stripRows == kShortRowsPerSweep;
+    if (plan.stripRows > 1 && plan.stripRows != kShortRowsPerSweep)
+      return;
+    const int64_t *distance =
+        llvm::find_if(kPrefetchDistances, [&](int64_t bytes) {
+          return streamBytes() >= kStreamPerPrefetch * bytes;
+        });
     // Short rows are read out of order within a sweep, so look past it.
-    if (isOneStream && streamBytes() >= kLongStreamBytes)
-      plan.prefetchBytes =
-          std::max(kPrefetchBytes, plan.stripRows * kShortRowBytes);
+    if (distance != std::end(kPrefetchDistances))
+      plan.prefetchBytes = std::max(*distance, plan.stripRows * kShortRowBytes);
   }
 
   void boundLaneLoop() {

@@ -355,10 +355,11 @@ def Reduc_StoreOp : Reduc_Op<"store", [
   let summary = "Writes the element at a byte offset, or one for each lane";
   let description = [{ The counterpart of `reduc.load`. }];
   let arguments = (ins Reduc_Stored:$value, Reduc_Pointer:$base,
-                       SignlessIntegerLike:$offset, UnitAttr:$swapped);
+                       SignlessIntegerLike:$offset, UnitAttr:$swapped,
+                       OptionalAttr<I64Attr>:$prefetch);
   let assemblyFormat = [{
-    $value `,` $base `[` $offset `]` (`swapped` $swapped^)? attr-dict
-    `:` type($value)
+    $value `,` $base `[` $offset `]` (`swapped` $swapped^)?
+    (`prefetch` $prefetch^)? attr-dict `:` type($value)
   }];
 }
 

@@ -24,6 +24,8 @@ struct LaneRequest {
   bool cold = false;
   /// How many outputs lie side by side in each of its iterations.
   int64_t interleaved = 1;
+  /// Whether it waits for memory, and not for its own arithmetic.
+  bool streams = false;
   /// Whether elements are fetched one at a time.
   bool gathers = false;
 };

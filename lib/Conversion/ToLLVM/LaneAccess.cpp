@@ -75,13 +75,13 @@ public:
   }
 
   /// Asks for each line that these lanes would cover, `ahead` bytes on.
-  void prefetch(int64_t ahead) {
-    if (numLanes(type) == 1 || !isCompact())
+  void prefetch(std::optional<int64_t> ahead) {
+    if (!ahead || numLanes(type) == 1 || !isCompact())
       return;
     constexpr unsigned kRead = 0, kIntoL2 = 2, kData = 1;
     for (int64_t line = 0; line < spanLength() * size;
          line += plan::kCacheLineBytes)
-      b.make<LLVM::Prefetch>(advance(b, base, b.index(ahead + line)), kRead,
+      b.make<LLVM::Prefetch>(advance(b, base, b.index(*ahead + line)), kRead,
                              kIntoL2, kData);
   }
 
@@ -294,13 +294,15 @@ Value advance(Emitter &b, Value pointer, Value bytes) {
 Value loadLanes(Emitter &b, Type type, Value base, Value offset,
                 std::optional<int64_t> prefetch) {
   Access access(b, type, base, offset);
-  if (prefetch)
-    access.prefetch(*prefetch);
+  access.prefetch(prefetch);
   return access.load();
 }
 
-void storeLanes(Emitter &b, Value value, Value base, Value offset) {
-  Access(b, value.getType(), base, offset).store(value);
+void storeLanes(Emitter &b, Value value, Value base, Value offset,
+                std::optional<int64_t> prefetch) {
+  Access access(b, value.getType(), base, offset);
+  access.prefetch(prefetch);
+  access.store(value);
 }
 
 } // namespace reduc::ir

@@ -16,6 +16,6 @@ mlir::Value advance(Emitter &b, mlir::Value pointer, mlir::Value bytes);
 mlir::Value loadLanes(Emitter &b, mlir::Type type, mlir::Value base,
                       mlir::Value offset, std::optional<int64_t> prefetch);
 void storeLanes(Emitter &b, mlir::Value value, mlir::Value base,
-                mlir::Value offset);
+                mlir::Value offset, std::optional<int64_t> prefetch);
 
 } // namespace reduc::ir

@@ -68,7 +68,7 @@ Value lower(Emitter &b, LoadOp op) {
 
 Value lower(Emitter &b, StoreOp op) {
   Value value = op.getSwapped() ? swapBytes(b, op.getValue()) : op.getValue();
-  storeLanes(b, value, op->getOperand(1), op.getOffset());
+  storeLanes(b, value, op->getOperand(1), op.getOffset(), op.getPrefetch());
   return {};
 }
 

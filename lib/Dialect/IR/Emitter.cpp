@@ -135,19 +135,23 @@ Value Emitter::offset(ValueRange indices, ValueRange strides) {
   return make<OffsetOp>(getI64Type(), indices, strides, nullptr, ValueRange());
 }
 
+static IntegerAttr unlessZero(Builder &b, int64_t value) {
+  return value != 0 ? b.getI64IntegerAttr(value) : nullptr;
+}
+
 Value Emitter::load(Type type, Value base, Value offset, bool swapped,
                     int64_t prefetch) {
   bool isBool = type.isInteger(1);
-  Value value =
-      make<LoadOp>(isBool ? getI8Type() : type, base, offset, swapped,
-                   prefetch != 0 ? getI64IntegerAttr(prefetch) : nullptr);
+  Value value = make<LoadOp>(isBool ? getI8Type() : type, base, offset, swapped,
+                             unlessZero(*this, prefetch));
   return isBool ? isNonzero(value) : value;
 }
 
-void Emitter::store(Value value, Value base, Value offset, bool swapped) {
+void Emitter::store(Value value, Value base, Value offset, bool swapped,
+                    int64_t prefetch) {
   if (value.getType().isInteger(1))
     value = convert<arith::ExtUIOp>(value, getI8Type());
-  make<StoreOp>(value, base, offset, swapped);
+  make<StoreOp>(value, base, offset, swapped, unlessZero(*this, prefetch));
 }
 
 func::FuncOp Emitter::function() {

@@ -97,7 +97,8 @@ public:
   Value offset(ValueRange indices, ValueRange strides);
   Value load(Type type, Value base, Value offset, bool swapped = false,
              int64_t prefetch = 0);
-  void store(Value value, Value base, Value offset, bool swapped = false);
+  void store(Value value, Value base, Value offset, bool swapped = false,
+             int64_t prefetch = 0);
 
   /// The function that is being inserted into.
   mlir::func::FuncOp function();

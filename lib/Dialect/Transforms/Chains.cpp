@@ -93,6 +93,14 @@ int64_t lanesAlong(ChainOp chain, TypeRange state, int64_t vectorBytes) {
   size_t main = spec.numLoops() - 1;
   plan::LaneRequest along = request(state, vectorBytes, spec.spans[main].least);
   describeLoads(along, chain, chain.getElement().getArgument(main));
+  // Integer ops take a cycle, so one accumulator keeps up with memory.
+  along.streams =
+      llvm::all_of(state, llvm::IsaPred<IntegerType>) &&
+      llvm::all_of(
+          llvm::seq(chain.getNumResults()),
+          [&](unsigned field) { return loneOp(chain.getCombine(), field); }) &&
+      llvm::any_of(chain.getElement().getOps<LoadOp>(),
+                   [](LoadOp load) { return load.getPrefetch().has_value(); });
   if (EachOp each = interleavedLoop(chain))
     along.interleaved = each.getSpan().least;
   return plan::chooseLanes(along);

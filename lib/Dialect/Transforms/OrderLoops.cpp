@@ -100,10 +100,15 @@ private:
     else
       results = reducer.finish(b, start, b.index(0));
 
+    // Where an output has only a few elements, the results are a stream too.
+    bool isStream = llvm::all_of(plan.loops, [](const plan::Loop &loop) {
+      return !loop.reduced || loop.isStatic();
+    });
     size_t operand = operands.size() - results.size();
     for (Value result : results) {
       Value base = frame.origin(operand, "result");
-      b.store(result, base, frame.offset(operand, indices), isSwapped(operand));
+      b.store(result, base, frame.offset(operand, indices), isSwapped(operand),
+              isStream ? plan.prefetchBytes : 0);
       ++operand;
     }
   }
