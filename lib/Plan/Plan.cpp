@@ -35,7 +35,7 @@ constexpr int64_t kMaxStreams = 16;
 constexpr int64_t kCachedBytes = 256 << 10;
 
 /// A contiguous run of this length streams well on its own.
-constexpr int64_t kLongRunBytes = 2048;
+constexpr int64_t kLongRunBytes = 256 << 10;
 
 /// Rows that a strip takes at a time. Each long row is a stream of its own, and
 /// at power-of-two strides they share a cache set; short rows are one stream
@@ -50,8 +50,8 @@ constexpr int64_t kHeavyStateBytes = 8;
 /// memory. Prefetching at the longest of these distances does that best, but
 /// each stream ends in as many bytes fetched for nothing. Arrays that fit a
 /// core's caches need none.
-constexpr int64_t kPrefetchDistances[] = {8192, 2048};
-constexpr int64_t kStreamPerPrefetch = 32;
+constexpr int64_t kPrefetchDistances[] = {8192, 2048, 512};
+constexpr int64_t kStreamPerPrefetch = 16;
 constexpr int64_t kUncachedBytes = 2 << 20;
 
 class Planner {
@@ -244,7 +244,9 @@ private:
     int64_t runBytes = saturatingMultiply(
         elementsIn(loops.drop_front(*kept + 1)), problem.bytesPerElement());
     int64_t rowBytes = saturatingMultiply(runBytes, extent(loops[*kept]));
-    if (rows <= kMaxStreams || runBytes >= kLongRunBytes ||
+    // Rows of runs are read one at a time, and so are not streams side by side.
+    int64_t fewRows = loops.back().reduced && isUncached() ? 1 : kMaxStreams;
+    if (rows <= fewRows || runBytes >= kLongRunBytes ||
         saturatingMultiply(rows, rowBytes) <= kCachedBytes)
       return;
 

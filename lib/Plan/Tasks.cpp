@@ -24,6 +24,9 @@ constexpr int64_t kEnoughTasks = 32;
 constexpr int64_t kPreferredRunBytes = 64 << 10;
 constexpr int64_t kShortestRunBytes = 1 << 10;
 
+/// A strip that takes one row at a time has no other stream to hide a restart.
+constexpr int64_t kStreamedRunBytes = 1 << 20;
+
 /// States that wait for a merge take under 1% of the input's size.
 constexpr int64_t kInputBytesPerScratchByte = 128;
 
@@ -56,7 +59,8 @@ public:
     if (tasks.threaded) {
       int64_t wanted = std::min(bytes / kTaskBytes, kMaxTasks);
       int64_t enough = std::min(wanted, kEnoughTasks);
-      cutKeptLoops(wanted, kPreferredRunBytes);
+      cutKeptLoops(wanted, plan.stripRows == 1 ? kStreamedRunBytes
+                                               : kPreferredRunBytes);
       if (plan.merged && tasks.count() < enough)
         cutReducedLoops(
             std::min(wanted / tasks.outputPieces,

@@ -89,11 +89,12 @@ func.func @strip(%a: tensor<500x500xi32>) -> tensor<500xi32> {
 
 // -----
 
-// Where order is free, the 8 rows of a sweep come one from each band.
+// Where order is free, the rows of a sweep come one from each band; a state
+// this light takes 4.
 // CHECK-LABEL: func.func @bands_0(
-// CHECK:       %[[BAND:.+]] = arith.divui %extent{{.*}}, %c8_i64
+// CHECK:       %[[BAND:.+]] = arith.divui %extent{{.*}}, %c4_i64
 // CHECK:       scf.for %[[SWEEP:[^ ]+]] = %c0_i64 to %[[BAND]]
-// CHECK:         reduc.chain commutative (%[[K:[^ ]+]] = %c0_i64 to %c8_i64 runs 8)
+// CHECK:         reduc.chain commutative (%[[K:[^ ]+]] = %c0_i64 to %c4_i64 runs 4)
 // CHECK-NEXT:      %[[TOP:.+]] = arith.muli %[[K]], %[[BAND]]
 // CHECK-NEXT:      %[[ROW:.+]] = arith.addi %[[SWEEP]], %[[TOP]]
 // CHECK-NEXT:      reduc.offset [%[[ROW]],
