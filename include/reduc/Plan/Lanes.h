@@ -8,6 +8,10 @@ namespace reduc::plan {
 
 inline constexpr int64_t kMaxLanes = 128;
 
+/// No other target has registers this wide, or its masks and 64-bit min and
+/// max.
+constexpr bool isAvx512(int64_t vectorBytes) { return vectorBytes == 64; }
+
 /// A steady loop that is to be vectorised.
 struct LaneRequest {
   /// The size of a vector register.

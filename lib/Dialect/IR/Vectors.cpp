@@ -13,10 +13,10 @@ int64_t numLanes(Type type) {
   return vector ? vector.getNumElements() : 1;
 }
 
-Type laneType(Type element, int64_t count) {
+Type laneType(Type element, int64_t count, int64_t longestRow) {
   if (count == 1)
     return element;
-  int64_t rowLength = count & -count;
+  int64_t rowLength = std::min(count & -count, longestRow);
   if (count == rowLength || rowLength == 1)
     return VectorType::get(count, element);
   return VectorType::get({count / rowLength, rowLength}, element);

@@ -13,8 +13,9 @@ namespace reduc::ir {
 /// 1 for a scalar.
 int64_t numLanes(mlir::Type type);
 
-/// The type that holds `count` lanes; `element` itself for one.
-mlir::Type laneType(mlir::Type element, int64_t count);
+/// The type that holds `count` lanes, in rows of at most `longestRow`;
+/// `element` itself for one.
+mlir::Type laneType(mlir::Type element, int64_t count, int64_t longestRow);
 
 /// The 1-D vectors that `value` is made of, and the way back.
 Values rowsOf(Emitter &b, mlir::Value value);

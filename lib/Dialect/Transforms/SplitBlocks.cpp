@@ -193,7 +193,7 @@ BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
   Type type = element.getType();
   if (isolated && isa<arith::MaximumFOp, arith::MinimumFOp>(lone) &&
       spec.numLoops() > 0 &&
-      (type.isF32() || (type.isF64() && vectorBytes == 64)))
+      (type.isF32() || (type.isF64() && plan::isAvx512(vectorBytes))))
     return {isa<arith::MaximumFOp>(lone) ? BlockField::FloatMax
                                          : BlockField::FloatMin,
             b.getIntegerType(type.getIntOrFloatBitWidth())};

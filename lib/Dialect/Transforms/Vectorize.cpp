@@ -24,10 +24,29 @@ namespace reduc::ir {
 
 namespace {
 
+/// LLVM splits a long vector into registers well, unless it is of i1: without
+/// mask registers, that is packed into bytes and unpacked again for each use.
+/// So a loop that works on conditions gets rows of one register each, unless
+/// its rows are those of a tile.
+int64_t longestRowFor(Operation *loop, int64_t vectorBytes) {
+  int64_t elementBytes = 1;
+  bool usesConditions = false, hasTile = false;
+  loop->walk([&](ChainOp chain) {
+    hasTile |= chain.getSpec().hasTile();
+    for (LoadOp load : chain.getElement().getOps<LoadOp>())
+      elementBytes = std::max(elementBytes, byteSize(load.getType()));
+    chain.walk([&](arith::SelectOp) { usesConditions = true; });
+  });
+  return !plan::isAvx512(vectorBytes) && usesConditions && !hasTile
+             ? vectorBytes / elementBytes
+             : plan::kMaxLanes;
+}
+
 class Vectorizer {
 public:
   Vectorizer(Operation *loop, int64_t vectorBytes, int64_t across)
-      : b(loop), vectorBytes(vectorBytes), across(across) {}
+      : b(loop), vectorBytes(vectorBytes), across(across),
+        longestRow(longestRowFor(loop, vectorBytes)) {}
 
   Values emit(Operation &op) {
     if (auto each = dyn_cast<EachOp>(op))
@@ -57,6 +76,10 @@ private:
         laneDims, [](const LaneDim &dim) { return dim.count; }));
   }
 
+  Type typeOf(Type element, int64_t count) const {
+    return laneType(element, count, longestRow);
+  }
+
   /// Runs `body` with one more dim of lanes, outside those there already are.
   Values withLanes(LaneDim dim, function_ref<Values()> body) {
     laneDims.insert(laneDims.begin(), std::move(dim));
@@ -68,7 +91,7 @@ private:
 
   Values inEveryLane(ValueRange values) {
     return llvm::map_to_vector(values, [&](Value value) {
-      return spread(b, value, laneType(b.getI1Type(), numCurrentLanes()));
+      return spread(b, value, typeOf(b.getI1Type(), numCurrentLanes()));
     });
   }
 
@@ -121,7 +144,7 @@ private:
     }
     if (!varies)
       return b.clone(*offset, b.mapping)->getResult(0);
-    return b.make<OffsetOp>(laneType(offset.getType(), numCurrentLanes()),
+    return b.make<OffsetOp>(typeOf(offset.getType(), numCurrentLanes()),
                             b.mapped(offset.getIndices()),
                             b.mapped(offset.getStrides()),
                             b.getDenseI64ArrayAttr(counts), strides);
@@ -323,8 +346,7 @@ private:
          half /= 2) {
       auto side = [&](LanePicker pick) {
         return llvm::map_to_vector(state, [&](Value field) {
-          return takeLanes(b, field,
-                           laneType(getElementTypeOrSelf(field), half),
+          return takeLanes(b, field, typeOf(getElementTypeOrSelf(field), half),
                            [&](int64_t lane) { return pick(lane, half); });
         });
       };
@@ -338,6 +360,7 @@ private:
   int64_t vectorBytes;
   /// The number of lanes across outputs.
   int64_t across;
+  int64_t longestRow;
   SmallVector<LaneDim> laneDims;
 };
 
