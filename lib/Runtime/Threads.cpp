@@ -48,17 +48,28 @@ llvm::StdThreadPool &pool(unsigned helpers) {
   return *known;
 }
 
-/// Hands tasks to whichever threads turn up. The caller waits for the tasks and
-/// not for its helpers, so one that wakes late costs nothing.
+/// Hands tasks to whichever threads turn up. Each starts on a share of its own,
+/// so that it reads on through memory, and then helps with the others'. The
+/// caller waits for the tasks and not for its helpers, so one that wakes late
+/// costs nothing.
 class Job {
 public:
-  Job(int64_t count, llvm::function_ref<void(int64_t)> task)
-      : count(count), task(task), unfinished(count) {}
+  Job(int64_t count, int64_t threads, llvm::function_ref<void(int64_t)> task)
+      : shares(threads), task(task), unfinished(count) {
+    for (int64_t thread = 0; thread < threads; ++thread) {
+      shares[thread].next = count * thread / threads;
+      shares[thread].end = count * (thread + 1) / threads;
+    }
+  }
 
-  void work() {
+  void work(size_t thread) {
     int64_t done = 0;
-    for (int64_t index = next++; index < count; index = next++, ++done)
-      task(index);
+    for (size_t turn = 0; turn < shares.size(); ++turn) {
+      Share &share = shares[(thread + turn) % shares.size()];
+      for (int64_t index = share.next++; index < share.end;
+           index = share.next++, ++done)
+        task(index);
+    }
     if (done > 0 && unfinished.fetch_sub(done) == done)
       unfinished.notify_one();
   }
@@ -75,9 +86,14 @@ public:
 private:
   static constexpr std::chrono::microseconds kSpin{100};
 
-  int64_t count;
+  struct Share {
+    std::atomic<int64_t> next;
+    int64_t end = 0;
+  };
+
+  std::vector<Share> shares;
   llvm::function_ref<void(int64_t)> task;
-  std::atomic<int64_t> next = 0, unfinished;
+  std::atomic<int64_t> unfinished;
 };
 
 } // namespace
@@ -106,11 +122,12 @@ void runtime::parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
                           const Context &context) {
   if (context.parallelFor)
     return context.parallelFor(count, task);
-  auto job = std::make_shared<Job>(count, task);
   int threads = threadsFor(context);
-  for (int64_t helper = 1; helper < std::min<int64_t>(threads, count); ++helper)
-    pool(threads - 1).async([job] { job->work(); });
-  job->work();
+  int64_t used = std::min<int64_t>(threads, count);
+  auto job = std::make_shared<Job>(count, used, task);
+  for (int64_t helper = 1; helper < used; ++helper)
+    pool(threads - 1).async([job, helper] { job->work(helper); });
+  job->work(0);
   job->wait();
 }
 
