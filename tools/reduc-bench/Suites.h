@@ -47,10 +47,10 @@ inline constexpr std::array kPeerSuite{
 };
 
 inline constexpr std::array kPassSuite{
-    "sum f32 8192x8192 dim 0",     "sum f32 8192x8192 dim 1",
-    "sum f32 20000000x3 dim 0",    "max f32 8192x8192 dim 0",
-    "argmax f32 6000000x10 dim 1", "var f64 4096x8192 dim 1",
-    "sum f32 256x256 dim 0",
+    "sum f32 8192x8192 dim 0",   "sum f32 8192x8192.T all",
+    "sum f32 20000000x3 dim 0",  "argmax f32 6000000x10 dim 1",
+    "var f64 4096x8192 dim 1",   "argmax f32 1000x100 dim 1",
+    "sum f32 8192x8192.T dim 1", "argmax f32 8192x8192 dim 0",
 };
 
 } // namespace reduc::bench
