@@ -194,7 +194,8 @@ private:
   void chooseLaneLoop() {
     unsigned last = plan.loops.size() - 1;
     Loop &inner = plan.loops[last];
-    if (last > 0 && isKnown(inner) && extent(inner) <= kMaxStaticExtent &&
+    if (last > 0 && isKnown(inner) && extent(inner) > 1 &&
+        extent(inner) <= kMaxStaticExtent &&
         elementsIn(plan.loops) >= kMinElementsToSpecialize) {
       inner.least = inner.most = extent(inner);
       if (!inner.reduced && shouldInterleave(plan.loops[last - 1], inner)) {
