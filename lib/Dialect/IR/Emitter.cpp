@@ -29,7 +29,7 @@ Value Emitter::constant(Type type, TypedAttr value) {
 
 Value Emitter::integer(Type type, int64_t value) {
   Type element = getElementTypeOrSelf(type);
-  APInt bits = APInt(64, value).trunc(element.getIntOrFloatBitWidth());
+  APInt bits = APInt(64, value).sextOrTrunc(element.getIntOrFloatBitWidth());
   return constant(type, getIntegerAttr(element, bits));
 }
 
