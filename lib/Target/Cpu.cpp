@@ -91,6 +91,12 @@ unsigned Cpu::vectorBytes() const {
 
 bool Cpu::hasNativeHalf() const { return has("f16c") || has("neon"); }
 
+bool Cpu::hasNativeFma() const { return has("fma") || has("neon"); }
+
+bool Cpu::hasNativeRounding() const { return has("sse4.1") || has("neon"); }
+
+bool Cpu::hasNativeLdexp() const { return has("avx512vl"); }
+
 void Cpu::translate(mlir::ModuleOp module, function_ref<void(Module &)> use) {
   LLVMContext context;
   std::unique_ptr<Module> translated = mlir::translateModuleToLLVMIR(

@@ -29,6 +29,10 @@ public:
   unsigned vectorBytes() const;
   /// Whether it converts float16 in hardware.
   bool hasNativeHalf() const;
+  /// Whether these are instructions, not library calls.
+  bool hasNativeFma() const;
+  bool hasNativeRounding() const;
+  bool hasNativeLdexp() const;
 
   std::string emitLlvm(mlir::ModuleOp module);
   std::string emitAssembly(mlir::ModuleOp module);

@@ -3,11 +3,15 @@
 
 #include "reduc/Conversion/Passes.h"
 
+#include "Conversion/Arithmetic/Functions.h"
 #include "Conversion/Arithmetic/Halves.h"
 #include "Dialect/Transforms/Kernel.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -22,6 +26,9 @@ namespace reduc::ir {
 #include "reduc/Conversion/Passes.h.inc"
 
 namespace {
+
+using formula::Real;
+using formula::Writer;
 
 unsigned bitWidth(Type type) {
   return getElementTypeOrSelf(type).getIntOrFloatBitWidth();
@@ -138,6 +145,14 @@ Values expandPair(Emitter &b, AddPairOp op) {
   return {sum, plus(op.getLeftLow(), error)};
 }
 
+Values apply(Writer &b, Real (*function)(Real), Operation *op) {
+  return {function({b, op->getOperand(0)}).value};
+}
+
+Values apply(Writer &b, Real (*function)(Real, Real), Operation *op) {
+  return {function({b, op->getOperand(0)}, {b, op->getOperand(1)}).value};
+}
+
 /// But for `contract`, flags are promises that make a result poison if broken.
 void dropFlags(Operation *op) {
   MLIRContext *context = op->getContext();
@@ -153,12 +168,15 @@ void dropFlags(Operation *op) {
                     context, arith::IntegerOverflowFlags::none));
 }
 
-void expand(Operation *op) {
+void expand(Operation *op, formula::Instructions native) {
   using namespace arith;
   dropFlags(op);
-  Emitter b(op);
+  Writer b(op, native);
   auto by = [&](Value (*expander)(Emitter &, Operation *)) {
     return [&b, expander](Operation *op) { return Values{expander(b, op)}; };
+  };
+  auto as = [&](auto function) {
+    return [&b, function](Operation *op) { return apply(b, function, op); };
   };
   Values results =
       TypeSwitch<Operation *, Values>(op)
@@ -170,6 +188,15 @@ void expand(Operation *op) {
           .Case<math::AbsIOp>(by(expandAbs))
           .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(
               by(expandClassTest))
+          .Case<math::ExpOp>(as(formula::exp))
+          .Case<math::LogOp>(as(formula::log))
+          .Case<math::TanhOp>(as(formula::tanh))
+          .Case<math::PowFOp>(as(formula::pow))
+          .Case<math::SinOp>(as(formula::sin))
+          .Case<math::CosOp>(as(formula::cos))
+          .Case<math::FloorOp>(as(formula::floor))
+          .Case<math::CeilOp>(as(formula::ceil))
+          .Case<RemFOp>(as(formula::fmod))
           .Case([&](AddPairOp pair) { return expandPair(b, pair); })
           .Default(Values());
   if (results.empty())
@@ -178,13 +205,28 @@ void expand(Operation *op) {
   op->erase();
 }
 
+/// LLVM hoists a formula out of a loop only if it has no branch, and would
+/// leave the `cos(t)` of `x * cos(t)` behind.
+void hoistBranchingFormulas(func::FuncOp kernel) {
+  WalkResult found = kernel.walk([](Operation *op) {
+    return isa<math::SinOp, math::CosOp, arith::RemFOp>(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  if (found.wasInterrupted())
+    kernel.walk([](LoopLikeOpInterface loop) { moveLoopInvariantCode(loop); });
+}
+
 struct ExpandArithmeticPass : impl::ExpandArithmeticBase<ExpandArithmeticPass> {
   using ExpandArithmeticBase::ExpandArithmeticBase;
 
   void runOnOperation() override {
     for (func::FuncOp kernel : kernelsOf(getOperation())) {
       expandHalves(kernel, nativeHalf);
-      kernel.walk(expand);
+      hoistBranchingFormulas(kernel);
+      kernel.walk([&](Operation *op) {
+        expand(op, {nativeFma, nativeRounding, nativeLdexp});
+      });
     }
   }
 };

@@ -17,7 +17,7 @@ INTEGERS = ["i1", "i8", "i16", "i32", "i64"]
 # The bits of precision, and the exponent that is just out of range.
 FLOATS = {"f16": (11, 16), "bf16": (8, 128), "f32": (24, 128), "f64": (53, 1024)}
 RELATIONS = ["eq", "ne", "lt", "le", "gt", "ge"]
-LIBRARY = {"exp": np.exp, "log": np.log, "sin": np.sin, "cos": np.cos, "tanh": np.tanh}
+INEXACT = {"exp": np.exp, "log": np.log, "sin": np.sin, "cos": np.cos, "tanh": np.tanh}
 COPIES = 17
 
 
@@ -143,7 +143,7 @@ def float_ops(type):
         yield f"{name} %x, %y : {type}", type, result
     yield f"arith.negf %x : {type}", type, -x
     unary = {"absf": abs, "ceil": np.ceil, "floor": np.floor, "sqrt": np.sqrt}
-    for name, function in (unary | LIBRARY).items():
+    for name, function in (unary | INEXACT).items():
         yield f"math.{name} %x : {type}", type, function(x)
     for name in ("isfinite", "isinf", "isnan"):
         yield f"math.{name} %x : {type}", "i1", getattr(np, name)(x)
@@ -207,7 +207,7 @@ def agrees(op, type, bits, expected):
         return bits == to_bits(expected, type)
     result, expected = to_floats(bits, type), rounded(expected, type)
     same = (result == expected) & (np.signbit(result) == np.signbit(expected))
-    if op.split()[0].removeprefix("math.") in [*LIBRARY, "powf"]:
+    if op.split()[0].removeprefix("math.") in [*INEXACT, "powf"]:
         same |= np.isclose(result, expected, rtol=2.0 ** (2 - FLOATS[type][0]), atol=0)
     return same | (np.isnan(result) & np.isnan(expected))
 
