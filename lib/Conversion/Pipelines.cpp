@@ -30,7 +30,9 @@ void buildCpuPipeline(OpPassManager &manager,
   if (options.peelInit)
     manager.addPass(createPeelInit());
   manager.addPass(createLowerToLoops());
-  manager.addPass(createExpandArithmetic({options.nativeHalf}));
+  manager.addPass(
+      createExpandArithmetic({options.nativeHalf, options.nativeFma,
+                              options.nativeRounding, options.nativeLdexp}));
   manager.addPass(createConvertToLLVM());
 }
 

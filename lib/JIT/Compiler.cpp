@@ -100,6 +100,9 @@ void Compiler::lower(ModuleOp module, const Passes &passes) {
   ir::CpuPipelineOptions options;
   options.vectorBytes = cpu().vectorBytes();
   options.nativeHalf = cpu().hasNativeHalf();
+  options.nativeFma = cpu().hasNativeFma();
+  options.nativeRounding = cpu().hasNativeRounding();
+  options.nativeLdexp = cpu().hasNativeLdexp();
   options.orderLoops = passes.orderLoops;
   options.split = passes.split;
   options.vectorize = passes.vectorize;

@@ -15,6 +15,16 @@ struct CpuPipelineOptions : mlir::PassPipelineOptions<CpuPipelineOptions> {
   Option<bool> nativeHalf{
       *this, "native-half",
       llvm::cl::desc("Whether the target converts float16 in hardware")};
+  Option<bool> nativeFma{
+      *this, "native-fma",
+      llvm::cl::desc("Whether the target has a fused multiply-add")};
+  Option<bool> nativeRounding{
+      *this, "native-rounding",
+      llvm::cl::desc("Whether the target has floor and ceil instructions")};
+  Option<bool> nativeLdexp{
+      *this, "native-ldexp",
+      llvm::cl::desc(
+          "Whether the target scales by a power of two in one instruction")};
   Option<bool> orderLoops{*this, "order-loops",
                           llvm::cl::desc("Run reduc-order-loops"),
                           llvm::cl::init(true)};
