@@ -1,0 +1,1 @@
+"""Times reduc against the fastest libraries that Python and Julia users have."""
