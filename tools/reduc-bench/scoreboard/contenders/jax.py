@@ -1,0 +1,61 @@
+"""JAX under jit. Its arrays have no strides, so a view is taken inside the function."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from ..cases import IFELSE, NAN_FORMS, PLAIN, Case
+from ..inputs import Buffers, with_forward_steps
+from . import Contender, compiled, spell
+
+VERSION: str = jax.__version__
+
+_configure: Callable[[str, object], None] = jax.config.update
+_configure("jax_platforms", "cpu")
+_configure("jax_enable_x64", True)
+# Every call is awaited, so handing it to another thread only adds latency.
+_configure("jax_cpu_enable_async_dispatch", False)
+
+_SPELLINGS = {
+    **{
+        name: [
+            "jnp.{operation}(x, {dim_or_none})"
+            if "arg" in name
+            else "jnp.{operation}(x, {axis})"
+        ]
+        for name in PLAIN + NAN_FORMS
+    },
+    **{
+        f"masked {reducer}": ["x.{reducer}({axis}, where=valid)"]
+        for reducer in ("sum", "mean", "var")
+    },
+    "masked max": ["x.max({axis}, where=valid, initial=-jnp.inf)"],
+    "masked argmax": ["jnp.where(valid, x, -jnp.inf).argmax({dim_or_none})"],
+    **{name: ["jnp.where(c, x, y)"] for name in IFELSE},
+    "sum(x*x)": ["(x * x).sum({axis})"],
+    "max(abs(x-y))": ["abs(x - y).max({axis})"],
+    "sum(ifelse(y>0,x*w,0))": ["jnp.where(y > 0, x * w, 0).sum({axis})"],
+    "min,max,mean,var": [
+        "(x.min({axis}), x.max({axis}), x.mean({axis}), x.var({axis}))"
+    ],
+    "logsumexp": ["jax.nn.logsumexp(x, {axis})"],
+    "max_n(3)": ["jax.lax.top_k(jnp.moveaxis(x, {dim}, -1), 3)[0]"],
+}
+
+
+def contenders(case: Case, buffers: Buffers) -> list[Contender]:
+    case, buffers = with_forward_steps(case, buffers)
+
+    def jit_on_views(function: Callable[..., Any]) -> Any:
+        return jax.jit(lambda *arrays: function(*map(case.view, arrays)))
+
+    arrays = {name: jax.device_put(buffer) for name, buffer in buffers.items()}
+    names = {"jax": jax, "jnp": jnp, **arrays}
+    gives_tuple = case.operation == "min,max,mean,var"
+    call = "jax.block_until_ready({})" if gives_tuple else "{}.block_until_ready()"
+    return [
+        compiled(spelling, names, buffers, jit_on_views, call)
+        for spelling in spell(_SPELLINGS, case)
+    ]

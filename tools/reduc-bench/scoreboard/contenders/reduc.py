@@ -1,0 +1,30 @@
+import reduc
+
+from ..cases import IFELSE, MASKED, NAN_FORMS, PLAIN, Case
+from ..inputs import Buffers, numpy_operands
+from . import Contender, compiled, eager, spell
+
+_CALLS = {
+    **{name: ["reduc.{operation}(x, {axis})"] for name in PLAIN + NAN_FORMS},
+    **{name: ["reduc.{reducer}(x, {axis})"] for name in MASKED},
+    **{name: ["reduc.ifelse(c, x, y)"] for name in IFELSE},
+    "logsumexp": ["reduc.logsumexp(x, axis={axis})"],
+    "max_n(3)": ["reduc.reduce(reduc.agg.max_n(x, n=3), axis={axis})"],
+}
+_TRACED = {
+    "sum(x*x)": ["reduc.sum(x * x, axis={axis})"],
+    "max(abs(x-y))": ["reduc.max(abs(x - y), axis={axis})"],
+    "sum(ifelse(y>0,x*w,0))": ["reduc.sum(reduc.ifelse(y > 0, x * w, 0), axis={axis})"],
+    "min,max,mean,var": [
+        "(reduc.min(x, axis={axis}), reduc.max(x, axis={axis}),"
+        " reduc.mean(x, axis={axis}), reduc.var(x, axis={axis}))"
+    ],
+}
+
+
+def contenders(case: Case, buffers: Buffers) -> list[Contender]:
+    names = {"reduc": reduc, **numpy_operands(case, buffers)}
+    return [eager(spelling, names) for spelling in spell(_CALLS, case)] + [
+        compiled(spelling, names, buffers, reduc.jit)
+        for spelling in spell(_TRACED, case)
+    ]
