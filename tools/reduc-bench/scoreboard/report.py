@@ -1,0 +1,103 @@
+"""The results as Markdown, padded so that it also reads well as plain text."""
+
+import math
+from collections.abc import Callable
+from statistics import geometric_mean
+
+from .results import Results, Row, Timing
+
+
+def markdown(results: Results) -> str:
+    versions = ", ".join(f"{name} {v}" for name, v in results.versions.items())
+    lines = [
+        f"{results.cores} cores; {versions}.",
+        "Times are in ms, and the speed-up is over the fastest peer.",
+        "`(!)` marks a result outside the error that reduc must keep to.",
+        "A time in brackets does not count: the case measures a call from Python.",
+    ]
+    for suite, rows in results.suites.items():
+        peers = [p for p in results.versions if any(p in row.peers for row in rows)]
+        header = ["Case", "reduc", "Floor", "Of floor", *peers, "Speed-up"]
+        lines += ["", f"## {suite}", ""]
+        lines += _table([header, *(_cells(row, peers) for row in rows)])
+        lines += ["", *_notes(rows)]
+    return "\n".join(lines)
+
+
+def progress(row: Row) -> str:
+    if row.failure:
+        return f"{row.case}: FAILED: {row.failure}"
+    against = f", {factor(row.speed_up)} {row.fastest_peer}" if row.speed_up else ""
+    return f"{row.case}: {_milliseconds(row.reduc_seconds)} ms{against}"
+
+
+def factor(ratio: float | None) -> str:
+    return f"{_number(ratio)}x" if ratio else ""
+
+
+def _cells(row: Row, peers: list[str]) -> list[str]:
+    return [
+        f"`{row.case}`",
+        "FAILED" if row.failure else _milliseconds(row.reduc_seconds),
+        _milliseconds(row.floor_seconds),
+        _percent(row.share_of_floor),
+        *(_peer_cell(row.peers.get(peer)) for peer in peers),
+        factor(row.speed_up),
+    ]
+
+
+def _peer_cell(timing: Timing | None) -> str:
+    if not timing:
+        return ""
+    time = _milliseconds(timing.seconds)
+    return (time if timing.counts else f"[{time}]") + (
+        "" if timing.accurate else " (!)"
+    )
+
+
+def _notes(rows: list[Row]) -> list[str]:
+    speed_ups = [(row.speed_up, row.case) for row in rows if row.speed_up]
+    shares = [(row.share_of_floor, row.case) for row in rows if row.share_of_floor]
+    return [
+        *_summary("Speed-up", speed_ups, factor),
+        *_summary("Of the floor's speed", shares, _percent),
+        *(f"- `{row.case}` FAILED: {row.failure}" for row in rows if row.failure),
+        *(f"- `{row.case}`: {error}" for row in rows for error in row.peer_errors),
+    ]
+
+
+def _summary(
+    title: str, ratios: list[tuple[float, str]], show: Callable[[float], str]
+) -> list[str]:
+    if not ratios:
+        return []
+    mean = geometric_mean(ratio for ratio, _ in ratios)
+    worst, case = min(ratios)
+    return [
+        f"- {title}: geometric mean {show(mean)} (n = {len(ratios)}),"
+        f" worst {show(worst)} on `{case}`"
+    ]
+
+
+def _table(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+
+    def line(cells: list[str]) -> str:
+        padded = [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]
+        return "| " + " | ".join(padded) + " |"
+
+    return [line(cells) for cells in (rows[0], rule, *rows[1:])]
+
+
+def _milliseconds(seconds: float | None) -> str:
+    return _number(seconds * 1e3) if seconds else ""
+
+
+def _percent(ratio: float | None) -> str:
+    return f"{_number(ratio * 100)}%" if ratio else ""
+
+
+def _number(value: float) -> str:
+    """At least three significant digits, and never an exponent."""
+    return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"

@@ -1,0 +1,59 @@
+"""What a run found, in a form that JSON keeps."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    spelling: str
+    accurate: bool
+    counts: bool  # Whether it may be the fastest peer.
+
+
+@dataclass
+class Row:
+    case: str
+    reduc_seconds: float | None = None
+    floor_seconds: float | None = None
+    peers: dict[str, Timing] = field(default_factory=dict)
+    peer_errors: list[str] = field(default_factory=list)
+    failure: str | None = None  # Why reduc has no time.
+
+    @property
+    def fastest_peer(self) -> str | None:
+        rivals = [peer for peer, timing in self.peers.items() if timing.counts]
+        return min(rivals, key=lambda peer: self.peers[peer].seconds, default=None)
+
+    @property
+    def speed_up(self) -> float | None:
+        if not self.reduc_seconds or not self.fastest_peer:
+            return None
+        return self.peers[self.fastest_peer].seconds / self.reduc_seconds
+
+    @property
+    def share_of_floor(self) -> float | None:
+        if not self.reduc_seconds or not self.floor_seconds:
+            return None
+        return self.floor_seconds / self.reduc_seconds
+
+
+@dataclass
+class Results:
+    cores: int
+    versions: dict[str, str]
+    suites: dict[str, list[Row]]
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), indent=1) + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> "Results":
+        saved = json.loads(path.read_text())
+        for rows in saved["suites"].values():
+            for i, row in enumerate(rows):
+                peers = {peer: Timing(**time) for peer, time in row["peers"].items()}
+                rows[i] = Row(**row | {"peers": peers})
+        return cls(**saved)

@@ -1,0 +1,70 @@
+"""Fair times on a machine whose bandwidth drifts by tens of percent within a minute.
+
+The contenders take short turns, round after round, and each keeps its best time.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_TURN_SECONDS = 0.02
+# Short calls are timed in batches at least this long, to hide the clock.
+_BATCH_SECONDS = 200e-6
+# A peer this many times behind the fastest one cannot decide the ratio.
+_HOPELESS_LAG = 4
+_ROUNDS_PER_HOPELESS_TURN = 4
+_LONGEST_SPIN_SECONDS = 0.5
+
+
+@dataclass
+class Stopwatch:
+    time_calls: Callable[[int], float]
+    is_rival: bool
+    best: float = math.inf
+    batch_size: int = 1
+
+    def take_turn(self) -> None:
+        _wait_for_idle_threads()
+        end = time.perf_counter() + _TURN_SECONDS
+        while time.perf_counter() < end or self.best == math.inf:
+            seconds = self.time_calls(self.batch_size)
+            if seconds < _BATCH_SECONDS:
+                self.batch_size *= 2
+            else:
+                self.best = min(self.best, seconds / self.batch_size)
+
+
+def take_turns(stopwatches: list[Stopwatch], rounds: int) -> None:
+    for round_index in range(rounds):
+        fastest_peer = min(
+            (s.best for s in stopwatches if s.is_rival), default=math.inf
+        )
+        for stopwatch in stopwatches:
+            hopeless = (
+                stopwatch.is_rival and stopwatch.best > _HOPELESS_LAG * fastest_peer
+            )
+            if not hopeless or round_index % _ROUNDS_PER_HOPELESS_TURN == 0:
+                stopwatch.take_turn()
+
+
+def _wait_for_idle_threads() -> None:
+    """Lets the last contender's workers stop spinning, and give up their cores.
+
+    Telling them not to spin at all would slow that contender's short calls.
+    """
+    deadline = time.perf_counter() + _LONGEST_SPIN_SECONDS
+    while _another_thread_runs() and time.perf_counter() < deadline:
+        time.sleep(0.001)
+
+
+def _another_thread_runs() -> bool:
+    for stat in Path("/proc/self/task").glob("*/stat"):
+        with suppress(OSError):  # The thread has ended.
+            state = stat.read_text().rpartition(") ")[2][:1]
+            if state == "R" and int(stat.parent.name) != threading.get_native_id():
+                return True
+    return False
