@@ -25,7 +25,7 @@ reduc_library(ReducSupport Support)
 reduc_library(ReducPlan Plan LINK ReducSupport)
 reduc_library(ReducRuntime Runtime LINK ReducPlan)
 reduc_library(ReducDialect Dialect MLIR LINK ReducPlan
-  MLIRArithDialect MLIRDialect MLIRFuncDialect MLIRMathDialect MLIRSCFDialect
+  MLIRAnalysis MLIRArithDialect MLIRDialect MLIRFuncDialect MLIRMathDialect MLIRSCFDialect
   MLIRTransforms MLIRVectorDialect)
 reduc_library(ReducConversion Conversion MLIR LINK ReducDialect
   MLIRArithToLLVM MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRMathToLLVM

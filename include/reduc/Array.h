@@ -9,6 +9,13 @@
 
 namespace reduc {
 
+/// How an array tells which of its elements are missing.
+enum class Nulls : uint8_t {
+  None,
+  Validity, ///< By flags that are true for those present, as Arrow's are.
+  Mask,     ///< By flags that are true for those missing, as numpy.ma's are.
+};
+
 /// A strided view of memory. Copies are cheap and share the elements. Results
 /// own theirs and are row-major; `view` borrows the caller's.
 class REDUC_API Array {
@@ -19,6 +26,12 @@ public:
   Array(void *data, DType dtype, const Shape &shape,
         const std::optional<Strides> &strides = std::nullopt,
         std::shared_ptr<void> owner = nullptr);
+
+  /// A read-only view of booleans that take one bit each, least significant
+  /// first. `offset` and the strides count bits.
+  static Array bits(const void *data, int64_t offset, const Shape &shape,
+                    const std::optional<Strides> &strides = std::nullopt,
+                    std::shared_ptr<void> owner = nullptr);
 
   /// A new row-major array, its elements not set.
   static Array empty(DType dtype, const Shape &shape);
@@ -37,9 +50,12 @@ public:
   const Strides &strides() const { return byteStrides; }
   int64_t size() const { return elementCount; }
   bool isWritable() const { return writable; }
-  bool isByteSwapped() const { return swapped; }
+  Encoding encoding() const { return elementEncoding; }
+  bool isByteSwapped() const { return elementEncoding == Encoding::Swapped; }
 
   void *rawData() const { return first; }
+  /// Of packed elements, the first's bit in that byte.
+  int bitOffset() const { return firstBit; }
 
   /// The first element. Throws unless `T` is the element type.
   template <Element T>
@@ -51,9 +67,8 @@ public:
   /// The element at `index`. Throws unless `T` is the element type.
   template <Element T>
   T at(const Shape &index = {}) const {
-    requireNative(dtypeOf<T>);
     T value;
-    std::memcpy(&value, address(index), sizeof value);
+    read(index, dtypeOf<T>, &value);
     return value;
   }
 
@@ -64,19 +79,45 @@ public:
   /// A new row-major array of these elements, each cast to `dtype`.
   Array astype(DType dtype) const;
 
+  /// The same view with missing elements, by bool flags of the same shape. A
+  /// missing element may hold any bits. Results that can be missing have a
+  /// mask.
+  Array withValidity(const Array &present) const;
+  Array withMask(const Array &missing) const;
+  Nulls nulls() const { return nullKind; }
+  /// Throws if there are none.
+  const Array &flags() const;
+  /// The same view without them.
+  Array values() const;
+  bool isMissing(const Shape &index = {}) const;
+
+  /// The same int64 view as times, of which the lowest is NaT and acts as NaN
+  /// does. `unit` is any number: times mix only with those of the same one, and
+  /// results that are picked from them have it too.
+  Array asTimes(uint32_t unit) const;
+  std::optional<uint32_t> timeUnit() const { return unit; }
+
 private:
   void requireNative(DType wanted) const;
-  const void *address(const Shape &index) const;
+  void read(const Shape &index, DType wanted, void *element) const;
+  Array withFlags(Nulls kind, const Array &flags) const;
 
   void *first;
   std::shared_ptr<void> owner;
+  std::shared_ptr<const Array> nullFlags;
   int64_t elementCount = 1;
+  std::optional<uint32_t> unit;
   DType elementType;
   bool writable = true;
-  bool swapped = false;
+  Encoding elementEncoding = Encoding::Native;
+  uint8_t firstBit = 0;
+  Nulls nullKind = Nulls::None;
   Shape extents;
   Strides byteStrides;
 };
+
+/// Not a time.
+inline constexpr int64_t kNaT = INT64_MIN;
 
 namespace detail {
 template <typename T>

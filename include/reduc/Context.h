@@ -17,9 +17,13 @@ struct Passes {
   bool split = true;
   bool vectorize = true;
   bool peelInit = true;
+  bool fuse = true;
+  bool unswitch = true;
 
   /// The scalar reference.
-  static constexpr Passes none() { return {false, false, false, false}; }
+  static constexpr Passes none() {
+    return {false, false, false, false, false, false};
+  }
 };
 
 struct Context {
@@ -40,6 +44,10 @@ struct Context {
   const std::atomic<bool> *cancelled = nullptr;
 
   Passes passes = {};
+
+  /// Lays results out in the order of the input's dims in memory, as NumPy
+  /// does, which is faster for an input that is not row-major.
+  bool keepOrder = false;
 };
 
 /// The default thread count: what was last set, else `REDUC_NUM_THREADS`, else
@@ -55,3 +63,12 @@ struct CacheInfo {
 REDUC_API CacheInfo cacheInfo();
 
 } // namespace reduc
+
+/// The thread count again, for tools such as threadpoolctl that look for C
+/// functions. A count out of range is clamped, and a bad environment gives 0.
+extern "C" {
+// NOLINTBEGIN(readability-identifier-naming)
+REDUC_API int reduc_get_num_threads() noexcept;
+REDUC_API void reduc_set_num_threads(int count) noexcept;
+// NOLINTEND(readability-identifier-naming)
+}

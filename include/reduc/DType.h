@@ -28,6 +28,13 @@ enum class DType : uint8_t {
 
 enum class DTypeKind : uint8_t { Bool, Signed, Unsigned, Float };
 
+/// How elements lie in memory.
+enum class Encoding : uint8_t {
+  Native,
+  Swapped, ///< In the opposite byte order.
+  Packed,  ///< Booleans of one bit, least significant first.
+};
+
 struct DTypeInfo {
   DType dtype;
   std::string_view name;

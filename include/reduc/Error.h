@@ -21,6 +21,7 @@ public:
     Memory,    ///< An allocation failed.
     Cancelled, ///< The context's cancellation flag was set.
     Internal,  ///< A bug in reduc.
+    Overflow,  ///< A bare integer that does not fit the type it would take.
   };
 
   Error(Kind kind, const std::string &message)

@@ -7,7 +7,9 @@
 #include "reduc/Context.h"
 
 #include <memory>
+#include <span>
 #include <variant>
+#include <vector>
 
 namespace reduc {
 
@@ -54,6 +56,17 @@ private:
 /// Computes an expression over arrays. Numbers in it are run-time values, so
 /// expressions of the same form share their kernels.
 REDUC_API Array evaluate(const Expr &expr, const Context &context = {});
+/// The same for several, which share their passes over memory.
+REDUC_API std::vector<Array> evaluateAll(std::span<const Expr> exprs,
+                                         const Context &context = {});
+/// The same into `out`, which may overlap the arrays that `expr` reads.
+REDUC_API void evaluateInto(const Expr &expr, const Array &out,
+                            const Context &context = {});
+
+/// A missing value of any type.
+REDUC_API Expr missing();
+/// Under a reduction, the element's int64 position in the reduced dims.
+REDUC_API Expr position();
 
 REDUC_API Expr operator+(const Expr &a, const Expr &b);
 REDUC_API Expr operator-(const Expr &a, const Expr &b);
@@ -80,6 +93,9 @@ REDUC_API Expr operator||(const Expr &a, const Expr &b);
 /// NaN propagates, and -0.0 is below +0.0.
 REDUC_API Expr minimum(const Expr &a, const Expr &b);
 REDUC_API Expr maximum(const Expr &a, const Expr &b);
+REDUC_API Expr clip(const Expr &x, const Expr &lowest, const Expr &highest);
+/// Of integers it wraps, and a negative exponent rounds towards zero.
+REDUC_API Expr pow(const Expr &base, const Expr &exponent);
 
 REDUC_API Expr operator-(const Expr &x);
 REDUC_API Expr operator~(const Expr &x);
@@ -95,6 +111,7 @@ REDUC_API Expr cos(const Expr &x);
 REDUC_API Expr tanh(const Expr &x);
 REDUC_API Expr isnan(const Expr &x);
 REDUC_API Expr isfinite(const Expr &x);
+REDUC_API Expr ismissing(const Expr &x);
 
 /// From float to integer it saturates, and NaN gives 0.
 REDUC_API Expr cast(const Expr &x, DType dtype);

@@ -21,8 +21,13 @@ public:
                          const Context &context = {}) const;
 
   /// This function for arguments of these types and ranks. It takes those
-  /// arguments, and then any arrays that the function captured.
+  /// arguments, and then any arrays that the function captured. A result that
+  /// can be missing is two of its results: the values, and their mask.
   Program program(std::span<const Expr> arguments) const;
+
+  /// What that program becomes for these arguments.
+  std::string emit(Program::Text text, std::span<const Expr> arguments,
+                   const Context &context = {}) const;
 
 private:
   struct Impl;

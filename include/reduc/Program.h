@@ -28,7 +28,8 @@ public:
   /// Takes IR as it is written, or as any of the CPU passes left it.
   static Program parse(std::string_view text, const ParseOptions &options = {});
 
-  /// Scalar arguments are arrays of rank 0. An argument that the function
+  /// Scalar arguments are arrays of rank 0, and an array with missing elements
+  /// is two arguments: its values, and its flags. An argument that the function
   /// returns comes back as the same view.
   std::vector<Array> run(std::span<const Array> arguments,
                          const Context &context = {}) const;

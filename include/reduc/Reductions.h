@@ -37,7 +37,15 @@ private:
   std::optional<Shape> list;
 };
 
-enum class Skip : uint8_t { None, Nan };
+/// The elements that a reduction leaves out.
+enum class Skip : uint8_t { None, Missing, Nan, Both };
+
+constexpr bool skipsMissing(Skip skip) {
+  return skip == Skip::Missing || skip == Skip::Both;
+}
+constexpr bool skipsNan(Skip skip) {
+  return skip == Skip::Nan || skip == Skip::Both;
+}
 
 struct Options {
   Dims dims = Dims::all();
@@ -53,7 +61,17 @@ struct Options {
   /// For `mapreduce`. Left out, a lone add, multiply, min, max, and, or or xor
   /// is commutative, and any other op is a fold.
   std::optional<Order> order = std::nullopt;
-  Skip skip = Skip::None;
+  /// Left out: `Missing` for NumPy's plain names, `Both` for its nan forms and
+  /// for `agg`, and `None` for `mapreduce`.
+  std::optional<Skip> skip = std::nullopt;
+  /// Leaves out the elements where this, which broadcasts, is not true.
+  std::optional<Expr> where = std::nullopt;
+  /// For `mean`, `var` and `std`. They broadcast, and count as frequencies.
+  std::optional<Expr> weights = std::nullopt;
+  /// A result from fewer elements is vacant.
+  int64_t minCount = 0;
+  /// Stands for a vacant result, in place of NaN, NaT, -1 or a missing value.
+  std::optional<Expr> fill = std::nullopt;
   /// Receives the result, and may overlap the inputs.
   std::optional<Array> out = std::nullopt;
   const Context *context = nullptr;
@@ -75,9 +93,14 @@ public:
     Std,
     Argmin,
     Argmax,
+    Logsumexp,
+    Count,
+    First,
+    Last,
   };
 
-  constexpr Reduction(std::string_view name, Kind kind, Skip skip = Skip::None)
+  constexpr Reduction(std::string_view name, Kind kind,
+                      Skip skip = Skip::Missing)
       : name(name), kind(kind), skip(skip) {}
 
   /// Throws, listing the names, if there is none such.
@@ -100,17 +123,18 @@ inline constexpr Reduction count_nonzero{"count_nonzero",
     min{"min", Reduction::Kind::Min}, max{"max", Reduction::Kind::Max},
     mean{"mean", Reduction::Kind::Mean}, var{"var", Reduction::Kind::Var},
     std{"std", Reduction::Kind::Std}, argmin{"argmin", Reduction::Kind::Argmin},
-    argmax{"argmax", Reduction::Kind::Argmax};
+    argmax{"argmax", Reduction::Kind::Argmax},
+    logsumexp{"logsumexp", Reduction::Kind::Logsumexp};
 
-inline constexpr Reduction nansum{"nansum", sum.kind, Skip::Nan},
-    nanprod{"nanprod", prod.kind, Skip::Nan},
-    nanmin{"nanmin", min.kind, Skip::Nan},
-    nanmax{"nanmax", max.kind, Skip::Nan},
-    nanmean{"nanmean", mean.kind, Skip::Nan},
-    nanvar{"nanvar", var.kind, Skip::Nan},
-    nanstd{"nanstd", Reduction::Kind::Std, Skip::Nan},
-    nanargmin{"nanargmin", argmin.kind, Skip::Nan},
-    nanargmax{"nanargmax", argmax.kind, Skip::Nan};
+inline constexpr Reduction nansum{"nansum", sum.kind, Skip::Both},
+    nanprod{"nanprod", prod.kind, Skip::Both},
+    nanmin{"nanmin", min.kind, Skip::Both},
+    nanmax{"nanmax", max.kind, Skip::Both},
+    nanmean{"nanmean", mean.kind, Skip::Both},
+    nanvar{"nanvar", var.kind, Skip::Both},
+    nanstd{"nanstd", Reduction::Kind::Std, Skip::Both},
+    nanargmin{"nanargmin", argmin.kind, Skip::Both},
+    nanargmax{"nanargmax", argmax.kind, Skip::Both};
 // NOLINTEND(readability-identifier-naming)
 
 using BinaryOp = std::function<Expr(Expr, Expr)>;
@@ -133,14 +157,14 @@ auto reduceMapped(const BinaryOp &op, const Expr &mapped,
 }
 
 /// Broadcasts `result` over `inputs`, including those that it does not read.
-REDUC_API Expr spanning(const Expr &result, std::initializer_list<Expr> inputs);
+REDUC_API Expr spanning(const Expr &result, std::span<const Expr> inputs);
 
 template <typename T>
 concept Input = std::same_as<T, Array> || std::same_as<T, Expr>;
 
 template <typename F, typename... Exprs>
 Expr mapped(F &&f, const Exprs &...inputs) {
-  return spanning(f(inputs...), {inputs...});
+  return spanning(f(inputs...), std::initializer_list<Expr>{inputs...});
 }
 } // namespace detail
 

@@ -12,6 +12,8 @@
 namespace reduc {
 
 inline constexpr int kMaxRank = 32;
+/// The largest n of `max_n` and its like.
+inline constexpr int kMaxBest = 1024;
 
 /// One integer for each dim of an array, held inline.
 class REDUC_API Shape {

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "reduc/Aggregates.h"
 #include "reduc/Array.h"
 #include "reduc/Context.h"
 #include "reduc/DType.h"

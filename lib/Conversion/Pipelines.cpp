@@ -20,6 +20,8 @@ namespace reduc::ir {
 
 void buildCpuPipeline(OpPassManager &manager,
                       const CpuPipelineOptions &options) {
+  if (options.fuse)
+    manager.addPass(createFuse());
   if (options.orderLoops)
     manager.addPass(createOrderLoops());
   if (options.split)
@@ -29,6 +31,8 @@ void buildCpuPipeline(OpPassManager &manager,
     manager.addPass(createVectorize({options.vectorBytes}));
   if (options.peelInit)
     manager.addPass(createPeelInit());
+  if (options.unswitch)
+    manager.addPass(createUnswitch());
   manager.addPass(createLowerToLoops());
   manager.addPass(
       createExpandArithmetic({options.nativeHalf, options.nativeFma,

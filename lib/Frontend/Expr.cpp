@@ -13,6 +13,9 @@ Expr Expr::argument(unsigned index) {
   return makeNode(frontend::Argument{index});
 }
 
+Expr missing() { return makeNode(frontend::Missing()); }
+Expr position() { return makeNode(frontend::Position()); }
+
 static Expr truth(const Expr &x) { return cast(x, DType::Bool); }
 
 Expr operator+(const Expr &a, const Expr &b) { return makeNode(Add, {a, b}); }
@@ -57,6 +60,23 @@ Expr operator>=(const Expr &a, const Expr &b) { return b <= a; }
 Expr operator&&(const Expr &a, const Expr &b) { return truth(a) & truth(b); }
 Expr operator||(const Expr &a, const Expr &b) { return truth(a) | truth(b); }
 
+Expr clip(const Expr &x, const Expr &lowest, const Expr &highest) {
+  return minimum(maximum(x, lowest), highest);
+}
+
+Expr pow(const Expr &base, const Expr &exponent) {
+  const auto *number = exponent.node().as<Number>();
+  double known =
+      number
+          ? std::visit([](auto n) { return static_cast<double>(n); }, *number)
+          : 0;
+  return makeNode(known == 2     ? Square
+                  : known == 3   ? Cube
+                  : known == 0.5 ? SquareRoot
+                                 : Power,
+                  {base, exponent});
+}
+
 Expr operator-(const Expr &x) { return makeNode(Negate, x); }
 Expr operator~(const Expr &x) { return makeNode(Invert, x); }
 Expr abs(const Expr &x) { return makeNode(Abs, x); }
@@ -69,6 +89,7 @@ Expr sin(const Expr &x) { return makeNode(Sin, x); }
 Expr cos(const Expr &x) { return makeNode(Cos, x); }
 Expr tanh(const Expr &x) { return makeNode(Tanh, x); }
 Expr isfinite(const Expr &x) { return makeNode(IsFinite, x); }
+Expr ismissing(const Expr &x) { return makeNode(IsMissing, x); }
 Expr operator!(const Expr &x) { return ~truth(x); }
 Expr isnan(const Expr &x) { return makeNode(NotEqual, {x, x}); }
 
@@ -80,9 +101,9 @@ Expr ifelse(const Expr &condition, const Expr &a, const Expr &b) {
   return makeNode(IfElse, {condition, a, b});
 }
 
-Expr detail::spanning(const Expr &result, std::initializer_list<Expr> inputs) {
+Expr detail::spanning(const Expr &result, std::span<const Expr> inputs) {
   llvm::SmallVector<Expr, 4> operands{result};
-  operands.append(inputs);
+  operands.append(inputs.begin(), inputs.end());
   return makeNode(Spanning, operands);
 }
 

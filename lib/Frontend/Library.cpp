@@ -1,6 +1,7 @@
 #include "Frontend/Library.h"
 
 #include "Support/Format.h"
+#include "Support/Promotion.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -10,153 +11,209 @@ namespace {
 using enum DType;
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// float16 and bfloat16 are reduced in float32.
-DType working(DType dtype) {
-  return isFloat(dtype) && sizeOf(dtype) == 2 ? Float32 : dtype;
+std::function<State()> always(Number number) {
+  return [=] { return State{Scalar(number)}; };
 }
+
+bool isWeighted(const Call &call) { return call.elements.size() > 1; }
 
 DType floatResult(const Call &call) {
-  return isFloat(call.element) || call.explicitType ? call.element : Float64;
-}
-
-template <typename Op>
-Scalar emitIndex(const Scalar &beside) {
-  ir::Emitter &b = *beside.emitter();
-  return {b, b.make<Op>(), {Int64}};
-}
-
-Definition byLoneOp(Operator op, DType result,
-                    std::optional<Number> empty = std::nullopt) {
-  return {.state = {working(result)},
-          .result = result,
-          .combine =
-              [op](const State &left, const State &right) {
-                return State{apply(op, {left[0], right[0]})};
-              },
-          .empty = empty};
+  if (call.hasExplicitType())
+    return call.element();
+  DType both = reduc::promote(call.element(), call.elements.back());
+  return isFloat(both) ? both : Float64;
 }
 
 /// Sums and products of small integers are 64 bits wide.
 DType widened(const Call &call) {
   auto widen = [&](DType dtype) {
-    if (isFloat(dtype) || call.explicitType)
+    if (isFloat(dtype) || call.hasExplicitType())
       return dtype;
     return kindOf(dtype) == DTypeKind::Unsigned ? UInt64 : Int64;
   };
   // A bare init need only fit the wide type, and a typed one picks the sign.
   return call.init && call.init->weak && !call.init->computed
-             ? call.withInit(widen(call.element))
-             : widen(call.withInit(call.element));
+             ? call.withInit(widen(call.element()))
+             : widen(call.withInit(call.element()));
 }
 
-Definition countNonzero(const Call &call) {
+Definition count(const Call &call, bool onlyNonzero) {
   Definition count = byLoneOp(Operator::Add, call.withInit(Int64), int64_t{0});
-  count.map = [](const Scalar &x) { return State{cast(x, Bool)}; };
+  count.map = [=](const State &x) {
+    return State{onlyNonzero ? cast(x[0], Bool) : 1};
+  };
   return count;
 }
 
 Definition mean(const Call &call) {
   // int64 cannot overflow on the narrow integers, and is exact.
-  DType total = isFloat(call.element)       ? working(call.element)
-                : sizeOf(call.element) <= 2 ? Int64
-                                            : Float64;
+  DType total = isFloat(call.element())       ? working(call.element())
+                : sizeOf(call.element()) <= 2 ? Int64
+                                              : Float64;
   Definition mean = byLoneOp(Operator::Add, total, kNaN);
-  mean.result = floatResult(call);
+  mean.results = {floatResult(call)};
   mean.finish = [](const State &sum) {
-    return cast(sum[0], Float64) / emitIndex<ir::CountOp>(sum[0]);
+    return State{cast(sum[0], Float64) /
+                 emitIndex<ir::CountOp>(*sum[0].emitter())};
   };
   return mean;
 }
 
+Definition weightedMean(const Call &call) {
+  DType result = floatResult(call);
+  DType total = isFloat(result) ? working(result) : Float64;
+  return {.state = {total, total},
+          .results = {result},
+          .combine =
+              [](const State &left, const State &right) {
+                return State{left[0] + right[0], left[1] + right[1]};
+              },
+          .map =
+              [=](const State &x) {
+                return State{cast(x[0], total) * cast(x[1], total), x[1]};
+              },
+          .finish = [](const State &sums) { return State{sums[0] / sums[1]}; },
+          .empty = always(kNaN)};
+}
+
 /// Chan's formula, in float64. The mean is held as an offset from one of the
-/// elements, so that a large common part costs no precision.
+/// elements, so that a large common part costs no precision. With weights that
+/// element is a heavy one, since a light one may be far from the mean.
 Definition variance(const Call &call, bool root) {
-  enum : uint8_t { Shift, Mean, Squares, Count };
-  auto combine = [](const State &left, const State &right) {
-    Scalar count = left[Count] + right[Count];
-    Scalar share = right[Count] / count;
-    Scalar delta = (cast(right[Shift], Float64) - left[Shift]) +
-                   (right[Mean] - left[Mean]);
-    Scalar moved = delta * share;
-    Scalar between = delta * left[Count] * moved;
-    return State{left[Shift], left[Mean] + moved,
-                 left[Squares] + right[Squares] + between, count};
+  enum : uint8_t { Shift, Count, Mean, Squares };
+  bool weighted = isWeighted(call);
+  auto heavier = [=](const State &a, const State &b, bool wanted = true) {
+    State picked = wanted ? a : b;
+    for (auto [field, other] : llvm::zip(picked, wanted ? b : a))
+      field = weighted ? ifelse(a[Count] < b[Count], other, field) : field;
+    return picked;
+  };
+  auto share = [=](const Scalar &part, const Scalar &count) {
+    return weighted ? ifelse(isEqual(count, 0), 0, part / count) : part / count;
+  };
+  auto combine = [=](const State &a, const State &b) {
+    State heavy = heavier(a, b), light = heavier(a, b, false);
+    Scalar count = heavy[Count] + light[Count];
+    Scalar delta = (cast(light[Shift], Float64) - heavy[Shift]) +
+                   (light[Mean] - heavy[Mean]);
+    Scalar moved = delta * share(light[Count], count);
+    Scalar between = delta * heavy[Count] * moved;
+    return State{heavy[Shift], count, heavy[Mean] + moved,
+                 heavy[Squares] + light[Squares] + between};
+  };
+  auto map = [=](const State &x) {
+    // The product is NaN for an element that is not finite.
+    return State{x[0], weighted ? x[1] : 1, 0,
+                 apply(Operator::Abs, {cast(x[0], Float64)}) * 0};
   };
   auto finish = [ddof = call.ddof, root](const State &state) {
     Scalar divisor = state[Count] - ddof;
     Scalar var = ifelse(Scalar(0) < divisor, state[Squares] / divisor, kNaN);
-    return root ? apply(Operator::Sqrt, {var}) : var;
+    return State{root ? apply(Operator::Sqrt, {var}) : var};
   };
-  // A block sums deviations from its first element, with no division. Were that
-  // an outlier, the error would grow with the block's length.
+  // A block sums deviations from one of its elements, with no division. Were
+  // that an outlier, the error would grow with the block's length.
   Definition::Block block{
       .length = sizeOf(floatResult(call)) == 8 ? 512 : 4096,
-      .sums = {Float64, Float64},
+      .anchored = weighted ? 2U : 1U,
+      .anchor = heavier,
+      .sums = DTypes(weighted ? 3 : 2, Float64),
       .terms =
-          [](const Scalar &anchor, const State &element) {
-            Scalar deviation = cast(element[Shift], Float64) - anchor;
-            return State{deviation, deviation * deviation};
+          [=](const State &anchor, const State &x) {
+            Scalar deviation = cast(x[Shift], Float64) - anchor[Shift];
+            if (!weighted)
+              return State{deviation, deviation * deviation};
+            Scalar moment = x[Count] * deviation;
+            return State{moment, moment * deviation, x[Count]};
           },
       .close =
-          [](const Scalar &anchor, const State &sums, const Scalar &count) {
-            Scalar mean = sums[0] / count;
+          [=](const State &anchor, const State &sums, const Scalar &visited) {
+            Scalar count = weighted ? sums[2] : visited;
+            Scalar mean = share(sums[0], count);
             Scalar squares = sums[1] - sums[0] * mean;
-            return State{anchor, mean, ifelse(squares < 0, 0, squares), count};
+            return State{anchor[Shift], count, mean,
+                         ifelse(squares < 0, 0, squares)};
           }};
-  return {.state = {working(call.element), Float64, Float64, Float64},
-          .result = floatResult(call),
+  return {.state = {working(call.element()), Float64, Float64, Float64},
+          .results = {floatResult(call)},
           .combine = combine,
-          .map =
-              [](const Scalar &element) {
-                // The product is NaN for an element that is not finite.
-                return State{element, 0,
-                             apply(Operator::Abs, {cast(element, Float64)}) * 0,
-                             1};
-              },
+          .map = map,
           .finish = finish,
-          .empty = kNaN,
+          .empty = always(kNaN),
           .order = Order::Commutative,
           .block = block};
 }
 
-/// The position of the best element: NaN beats every number, and ties go to the
-/// earliest. Comparing positions is what makes this commutative.
-Definition positionOfBest(const Call &call, bool largest) {
-  enum : uint8_t { Key, Position };
-  bool seesNaN = isFloat(call.element) && !call.skipsNan;
-  auto beats = [=](const Scalar &a, const Scalar &b) {
-    if (seesNaN)
-      return ~(largest ? a <= b : b <= a) & isNumber(b);
-    return largest ? b < a : a < b;
+/// The state is the largest element, and the sum of exp(x - largest).
+Definition logSumExp(const Call &call) {
+  enum : uint8_t { Largest, Sum };
+  DType real = isFloat(call.element()) ? working(call.element()) : Float64;
+  // Equal infinities would differ by NaN.
+  auto relative = [](const Scalar &x, const Scalar &largest) {
+    return apply(Operator::Exp, {ifelse(isEqual(x, largest), 0, x - largest)});
+  };
+  auto largest = [](const State &left, const State &right) {
+    return State{apply(Operator::Maximum, {left[Largest], right[Largest]})};
+  };
+  auto combine = [=](const State &left, const State &right) {
+    Scalar rises = left[Largest] < right[Largest];
+    Scalar high = largest(left, right)[Largest];
+    Scalar low = ifelse(rises, left[Largest], right[Largest]);
+    return State{high,
+                 ifelse(rises, right[Sum], left[Sum]) +
+                     ifelse(rises, left[Sum], right[Sum]) *
+                         relative(cast(low, Float64), cast(high, Float64))};
   };
   return {
-      .state = {call.element == Bool ? UInt8 : working(call.element), Int64},
-      .result = Int64,
-      .combine =
-          [=](const State &left, const State &right) {
-            Scalar wins = beats(right[Key], left[Key]);
-            Scalar ties = ~beats(left[Key], right[Key]);
-            Scalar earlier = right[Position] < left[Position];
-            Scalar takeRight = wins | (ties & earlier);
-            return State{ifelse(takeRight, right[Key], left[Key]),
-                         ifelse(takeRight, right[Position], left[Position])};
+      .state = {real, Float64},
+      .results = {floatResult(call)},
+      .combine = combine,
+      .map = [](const State &x) { return State{x[0], 1}; },
+      .finish =
+          [](const State &state) {
+            return State{state[Largest] + apply(Operator::Log, {state[Sum]})};
           },
-      .map =
-          [](const Scalar &x) {
-            return State{x, emitIndex<ir::PositionOp>(x)};
-          },
-      .finish = [](const State &best) { return best[Position]; },
-      .order = Order::Commutative};
+      .empty = always(-kInfinity),
+      .order = Order::Commutative,
+      .block =
+          Definition::Block{
+              .length = 4096,
+              .anchored = 1,
+              .anchor = largest,
+              .sums = {real},
+              .terms =
+                  [=](const State &anchor, const State &x) {
+                    return State{relative(x[Largest], anchor[Largest])};
+                  },
+              .close =
+                  [](const State &anchor, const State &sums, const Scalar &) {
+                    return State{anchor[Largest], sums[0]};
+                  }}};
 }
 
 } // namespace
 
-Definition define(Reduction::Kind kind, const Call &call) {
+Definition byLoneOp(Operator op, DType result, std::optional<Number> empty) {
+  return {
+      .state = {working(result)},
+      .results = {result},
+      .combine =
+          [op](const State &left, const State &right) {
+            return State{apply(op, {left[0], right[0]})};
+          },
+      .lift = [=](const State &init) { return State{cast(init[0], result)}; },
+      .empty = empty ? always(*empty) : nullptr};
+}
+
+Definition define(const Call &call) {
   using enum Reduction::Kind;
+  Reduction::Kind kind = *call.reduce.kind;
   switch (kind) {
+  case Count:
   case CountNonzero:
-    return countNonzero(call);
+    return count(call, /*onlyNonzero=*/kind == CountNonzero);
   case Any:
     return byLoneOp(Operator::Or, Bool, false);
   case All:
@@ -165,49 +222,52 @@ Definition define(Reduction::Kind kind, const Call &call) {
     return byLoneOp(Operator::Add, widened(call), int64_t{0});
   case Prod:
     return byLoneOp(Operator::Multiply, widened(call), int64_t{1});
-  case Min:
-    return byLoneOp(Operator::Minimum, call.withInit(call.element));
-  case Max:
-    return byLoneOp(Operator::Maximum, call.withInit(call.element));
   case Mean:
-    return mean(call);
+    return isWeighted(call) ? weightedMean(call) : mean(call);
   case Var:
   case Std:
     return variance(call, /*root=*/kind == Std);
-  case Argmin:
-  case Argmax:
-    return positionOfBest(call, /*largest=*/kind == Argmax);
+  case Logsumexp:
+    return logSumExp(call);
+  default:
+    return defineSelector(call);
   }
-  llvm_unreachable("every kind is defined above");
 }
 
-Definition
-defineUserOp(const std::function<Scalar(const Scalar &, const Scalar &)> &op,
-             const Call &call, mlir::MLIRContext *context) {
-  // Types are found by emitting the op into a module that is thrown away.
+Definition defineUserReducer(const Definition::Binary &combine,
+                             const Definition::Unary &finish, const Call &call,
+                             mlir::MLIRContext *context) {
+  // Types are found by emitting the parts into a module that is thrown away.
   ir::Emitter b(mlir::UnknownLoc::get(context), context);
   mlir::OwningOpRef scratch = mlir::ModuleOp::create(b.getLoc());
   b.setInsertionPointToStart(scratch->getBody());
-  DType state = call.withInit(call.element);
-  for (;;) {
-    Scalar side = cast(b, 0, state);
-    ValueType returned = op(side, side).type();
-    DType wider = promote(returned, {state}).dtype;
-    if (wider != state) {
-      state = wider;
-      continue;
-    }
-    if (!returned.weak && returned.dtype != state)
+  auto sample = [&](const DTypes &dtypes) {
+    return llvm::map_to_vector<4>(
+        dtypes, [&](DType dtype) { return cast(b, 0, dtype); });
+  };
+
+  DTypes state = call.elements;
+  state.front() = call.withInit(state.front());
+  State returned;
+  for (DTypes before; before != state;) {
+    before = state;
+    returned = combine(sample(state), sample(state));
+    for (auto [field, scalar] : llvm::zip(state, returned))
+      field = promote(scalar.type(), {field}).dtype;
+  }
+  for (auto [field, scalar] : llvm::zip(state, returned))
+    if (!scalar.type().weak && scalar.dtype() != field)
       throw makeError(Error::Kind::Type,
                       "op takes two {} values to {}, so there is no type for "
                       "its state; cast its result, or the elements",
-                      state, returned.dtype);
-    return {.state = {state},
-            .result = state,
-            .combine = [op](const State &left, const State &right) {
-              return State{op(left[0], right[0])};
-            }};
-  }
+                      field, scalar.dtype());
+  return {.state = state,
+          .results = finish
+                         ? llvm::map_to_vector<4>(finish(sample(state)),
+                                                  std::mem_fn(&Scalar::dtype))
+                         : state,
+          .combine = combine,
+          .finish = finish};
 }
 
 } // namespace reduc::frontend

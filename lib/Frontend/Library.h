@@ -9,56 +9,87 @@
 namespace reduc::frontend {
 
 using State = llvm::SmallVector<Scalar, 4>;
+using DTypes = llvm::SmallVector<DType, 4>;
 
 /// The regions of a `reduc.reduce`. What they return is cast to the declared
 /// types, so a definition may return bare numbers.
 struct Definition {
-  using Combine = std::function<State(const State &left, const State &right)>;
+  using Unary = std::function<State(const State &)>;
+  using Binary = std::function<State(const State &, const State &)>;
 
-  /// A faster way to the state of a block; see `reduc.reduce`. Its anchor is
-  /// the first field of the block's first state.
+  /// A faster way to the state of a block; see `reduc.reduce`.
   struct Block {
     int64_t length;
-    llvm::SmallVector<DType, 4> sums;
-    std::function<State(const Scalar &anchor, const State &element)> terms;
-    std::function<State(const Scalar &anchor, const State &sums,
+    /// How many leading fields the anchor covers.
+    size_t anchored;
+    Binary anchor;
+    DTypes sums;
+    /// From the anchor and an element's state.
+    Binary terms;
+    std::function<State(const State &anchor, const State &sums,
                         const Scalar &count)>
         close;
   };
 
-  llvm::SmallVector<DType, 4> state;
-  DType result;
-  Combine combine;
-  /// Left out, the element is the state.
-  std::function<State(const Scalar &element)> map = nullptr;
-  /// Left out, the first field is the result.
-  std::function<Scalar(const State &)> finish = nullptr;
-  std::optional<Number> empty = std::nullopt;
+  DTypes state, results;
+  /// For a selector that picks n, this instead gives whether the left state
+  /// beats the right, and is null if all tie.
+  Binary combine;
+  /// From the elements, and likewise from `init`. Left out, they are the state.
+  Unary map = nullptr, lift = nullptr;
+  /// Left out, the leading fields are the results.
+  Unary finish = nullptr;
+  /// The results for no elements, if there are such.
+  std::function<State()> empty = nullptr;
   /// Left out, it is inferred from `combine`.
   std::optional<Order> order = std::nullopt;
   std::optional<Block> block = std::nullopt;
+  /// Of a selector that picks n: whether ties go to the latest element.
+  bool latest = false;
 };
 
 /// What a definition may depend on.
 struct Call {
-  DType element;
-  /// Whether the caller chose that type.
-  bool explicitType;
-  std::optional<ValueType> init;
-  bool skipsNan;
-  Scalar ddof;
+  const Reduce &reduce;
+  /// The element, and then its weight or what a selector is to give for it.
+  DTypes elements;
+  bool isTime = false;
+  std::optional<ValueType> init = std::nullopt;
+  Scalar ddof = 0;
 
+  DType element() const { return elements.front(); }
+  /// Whether the caller chose that type.
+  bool hasExplicitType() const { return reduce.dtype.has_value(); }
   /// The type of a state that starts from `init` and takes elements of `dtype`.
   DType withInit(DType dtype) const {
     return init ? promote(*init, {dtype}).dtype : dtype;
   }
 };
 
-Definition define(Reduction::Kind kind, const Call &call);
+/// For a reducer of the library.
+Definition define(const Call &call);
+Definition defineSelector(const Call &call);
 
-/// A user's op, whose state is widened until the op returns the same type.
-Definition
-defineUserOp(const std::function<Scalar(const Scalar &, const Scalar &)> &op,
-             const Call &call, mlir::MLIRContext *context);
+/// A user's reducer, whose state is widened until `combine` returns the same
+/// types. `finish` may be null.
+Definition defineUserReducer(const Definition::Binary &combine,
+                             const Definition::Unary &finish, const Call &call,
+                             mlir::MLIRContext *context);
+
+// What definitions are made of.
+
+/// float16 and bfloat16 are reduced in float32.
+constexpr DType working(DType dtype) {
+  return isFloat(dtype) && sizeOf(dtype) == 2 ? DType::Float32 : dtype;
+}
+
+Definition byLoneOp(Operator op, DType result,
+                    std::optional<Number> empty = std::nullopt);
+
+/// A `reduc.position` or `reduc.count`.
+template <typename Op>
+Scalar emitIndex(ir::Emitter &b) {
+  return {b, b.make<Op>(), {DType::Int64}};
+}
 
 } // namespace reduc::frontend

@@ -23,6 +23,19 @@ Expr makeNode(Node::Payload payload, llvm::ArrayRef<Expr> operands) {
       std::move(payload), llvm::SmallVector<Expr, 3>(operands), depth));
 }
 
+llvm::SmallVector<const Node *, 2> Node::all(Role role) const {
+  llvm::SmallVector<const Node *, 2> found;
+  for (auto [operand, its] : llvm::zip(operands, as<Reduce>()->roles))
+    if (its == role)
+      found.push_back(&operand.node());
+  return found;
+}
+
+const Node *Node::find(Role role) const {
+  auto found = all(role);
+  return found.empty() ? nullptr : found.front();
+}
+
 llvm::SmallVector<const Node *, 16> postOrder(llvm::ArrayRef<Expr> roots) {
   llvm::SmallVector<const Node *, 16> order;
   llvm::SmallPtrSet<const Node *, 16> seen;
@@ -61,7 +74,7 @@ ValueType ValueType::of(const Number &number) {
 
 Signature Signature::of(const Node &leaf) {
   if (const auto *array = leaf.as<Array>())
-    return {{array->dtype()}, array->rank()};
+    return {{array->dtype()}, array->rank(), array->nulls(), array->timeUnit()};
   if (const auto *number = leaf.as<Number>())
     return {ValueType::of(*number), 0};
   throw Error(Error::Kind::Value,
@@ -92,19 +105,23 @@ static uint8_t code(const std::optional<Enum> &value) {
 
 void appendKey(std::string &key, const Signature &signature) {
   const ValueType &type = signature.type;
-  append(key, type.dtype, type.weak, type.fits, signature.rank);
+  append(key, type.dtype, type.weak, type.fits, signature.rank, signature.nulls,
+         signature.timeUnit ? int64_t{*signature.timeUnit} : -1);
 }
 
 static void appendKey(std::string &key, const Reduce &reduce) {
   const std::optional<Shape> &dims = reduce.dims.listed();
-  append(key, code(reduce.kind), reduce.keepdims, reduce.hasInit,
-         code(reduce.dtype), code(reduce.order), reduce.skip,
+  append(key, code(reduce.kind), reduce.keepdims, reduce.isNumpy, reduce.gives,
+         reduce.n, code(reduce.dtype), code(reduce.order), reduce.skip,
          dims ? dims->size() : SIZE_MAX);
   for (int64_t dim : dims.value_or(Shape()))
     append(key, dim);
+  for (Role role : reduce.roles)
+    append(key, role);
 }
 
-void appendKey(std::string &key, llvm::ArrayRef<const Node *> graph) {
+void appendKey(std::string &key, llvm::ArrayRef<const Node *> graph,
+               llvm::ArrayRef<Expr> roots) {
   llvm::SmallDenseMap<const Node *, uint32_t, 16> numbers;
   for (const Node *node : graph) {
     numbers.try_emplace(node, numbers.size());
@@ -117,9 +134,12 @@ void appendKey(std::string &key, llvm::ArrayRef<const Node *> graph) {
             [&](const Array &) { appendKey(key, Signature::of(*node)); },
             [&](const Number &) { appendKey(key, Signature::of(*node)); },
             [&](const Reduce &reduce) { appendKey(key, reduce); },
+            [](Missing) {}, [](Position) {},
             [&](const auto &plain) { append(key, plain); }),
         node->payload);
   }
+  for (const Expr &root : roots)
+    append(key, UINT8_MAX, numbers[&root.node()]);
 }
 
 } // namespace reduc::frontend

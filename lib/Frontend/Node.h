@@ -27,6 +27,11 @@ enum class Operator : uint8_t {
   LessEqual,
   Minimum,
   Maximum,
+  Power,
+  /// Powers whose exponent, the second operand, is known to be that number.
+  Square,
+  Cube,
+  SquareRoot,
   Negate,
   Invert,
   Abs,
@@ -39,6 +44,7 @@ enum class Operator : uint8_t {
   Cos,
   Tanh,
   IsFinite,
+  IsMissing,
   IfElse,
   /// The first operand, over the shape of them all.
   Spanning,
@@ -48,29 +54,67 @@ struct Argument {
   unsigned index;
 };
 
-/// What a user's op is traced on.
-enum class Side : uint8_t { Left, Right };
+struct Missing {};
+struct Position {};
+
+/// What a user's reducer is traced on: in `combine` the fields of the left
+/// state and then of the right, and in `finish` those of the last.
+struct Field {
+  unsigned index;
+};
+
+/// One of the results of its operand, which as a value is the first.
+struct Result {
+  unsigned index;
+};
 
 struct Cast {
   DType dtype;
 };
 
-/// Its operands are the elements, then `init` if it has one, and last a
-/// parameter: a user's op as an expression in `Side`s, or `ddof`, or none.
+/// What an operand is to a reduction.
+enum class Role : uint8_t {
+  // These broadcast together, and make the space that it runs over.
+  Element,
+  Weights,
+  Other,
+  Where,
+  Extent, ///< It is not read.
+
+  Init,
+  Fill,
+  MinCount,
+  Ddof,
+  // A user's reducer has one for each field or result.
+  Combine,
+  Finish,
+  Empty,
+};
+
+/// What a selector gives of the elements that it picks.
+enum class Gives : uint8_t { Value, Position, Other };
+
 struct Reduce {
-  /// Nothing for a user's op.
+  /// Nothing for a user's reducer.
   std::optional<Reduction::Kind> kind;
-  Dims dims;
-  bool keepdims;
-  bool hasInit;
-  std::optional<DType> dtype;
-  std::optional<Order> order;
-  Skip skip;
+  Skip skip = Skip::None;
+  bool skipIsDefault = true;
+  /// Whether it has one of NumPy's names, and so NumPy's habits.
+  bool isNumpy = false;
+  Gives gives = Gives::Value;
+  /// How many elements a selector of the `_n` form picks, or else 0.
+  int64_t n = 0;
+  Dims dims = Dims::all();
+  bool keepdims = false;
+  std::optional<DType> dtype = std::nullopt;
+  std::optional<Order> order = std::nullopt;
+  /// For each operand.
+  llvm::SmallVector<Role> roles = {};
 };
 
 struct Node {
-  using Payload =
-      std::variant<Array, Number, Argument, Side, Operator, Cast, Reduce>;
+  using Payload = std::variant<Array, Number, Argument, Missing, Position,
+                               Field, Result, Operator, Cast, Reduce>;
 
   Payload payload;
   llvm::SmallVector<Expr, 3> operands;
@@ -80,6 +124,10 @@ struct Node {
   const T *as() const {
     return std::get_if<T>(&payload);
   }
+
+  /// Of a `Reduce`: the operands of a role, and the only one or null.
+  llvm::SmallVector<const Node *, 2> all(Role role) const;
+  const Node *find(Role role) const;
 };
 
 Expr makeNode(Node::Payload payload, llvm::ArrayRef<Expr> operands = {});
@@ -91,6 +139,11 @@ Expr userNode(const BinaryOp &op, const Expr &x, const Options &options);
 
 constexpr bool takesDdof(Reduction::Kind kind) {
   return kind == Reduction::Kind::Var || kind == Reduction::Kind::Std;
+}
+
+constexpr bool isSelector(Reduction::Kind kind) {
+  using enum Reduction::Kind;
+  return kind == First || kind == Last || kind == Min || kind == Max;
 }
 
 /// Every node under `roots` once, each after its operands.
@@ -117,6 +170,8 @@ struct ValueType {
 struct Signature {
   ValueType type;
   int rank;
+  Nulls nulls = Nulls::None;
+  std::optional<uint32_t> timeUnit = std::nullopt;
 
   static Signature of(const Node &leaf);
 };
@@ -124,7 +179,8 @@ struct Signature {
 /// Each appends bytes that tell its argument from any other that would compile
 /// differently. A graph's arrays and numbers count by their signatures.
 void appendKey(std::string &key, const Signature &signature);
-void appendKey(std::string &key, llvm::ArrayRef<const Node *> graph);
+void appendKey(std::string &key, llvm::ArrayRef<const Node *> graph,
+               llvm::ArrayRef<Expr> roots);
 
 /// The array that a leaf is passed to a program as; it borrows from the node.
 Array toArray(const Node &leaf);

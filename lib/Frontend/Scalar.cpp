@@ -151,6 +151,18 @@ std::pair<Scalar, Scalar> divideDown(ir::Emitter &b, const Operands &both) {
           withSign(down, y)};
 }
 
+/// By squaring, once for each bit of the exponent.
+Scalar integerPower(ir::Emitter &b, Scalar base, const Scalar &exponent) {
+  using enum Operator;
+  Scalar isUnit = apply(Equal, {apply(Abs, {base}), 1});
+  Scalar power = cast(b, 1, base.dtype());
+  for (int bit : llvm::seq(8 * sizeOf(base.dtype()))) {
+    power = ifelse(apply(ShiftRight, {exponent, bit}) & 1, power * base, power);
+    base = base * base;
+  }
+  return ifelse((exponent < 0) & ~isUnit, 0, power);
+}
+
 /// The type that `op` computes in, given that of its operands.
 DType workingType(Operator op, DType dtype) {
   using enum Operator;
@@ -176,6 +188,9 @@ DType workingType(Operator op, DType dtype) {
     [[fallthrough]];
   case FloorDivide:
   case Remainder:
+  case Power:
+  case Square:
+  case Cube:
     return dtype == DType::Bool ? DType::Int8 : dtype;
   case Divide:
     return isFloat(dtype) ? dtype : DType::Float64;
@@ -232,6 +247,15 @@ Scalar compute(ir::Emitter &b, Operator op, ArrayRef<Scalar> scalars) {
   case Maximum:
     return dtype == DType::Bool ? x.make<OrIOp>()
                                 : x.make<MaximumFOp, MaxSIOp, MaxUIOp>();
+  case Power:
+    return isFloat(dtype) ? x.make<math::PowFOp>()
+                          : integerPower(b, x.wrap(x[0]), x.wrap(x[1]));
+  case Square:
+    return x.wrap(x[0]) * x.wrap(x[0]);
+  case Cube:
+    return x.wrap(x[0]) * x.wrap(x[0]) * x.wrap(x[0]);
+  case SquareRoot:
+    return x.wrap(b.make<math::SqrtOp>(x[0]));
   case Negate:
     return isFloat(dtype) ? x.make<NegFOp>()
                           : x.wrap(b.sub(b.zero(emitted), x[0]));
@@ -275,7 +299,7 @@ ValueType promote(const ValueType &a, const ValueType &b) {
   }
   if (!a.fitsIn(b.dtype))
     throw makeError(
-        Error::Kind::Type,
+        Error::Kind::Overflow,
         "{} is out of range for {}, whose type it would take; cast the array "
         "to a wider type",
         std::visit([](auto value) { return fmt::to_string(value); }, a.value),

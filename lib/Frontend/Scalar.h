@@ -68,11 +68,11 @@ inline Scalar operator<(const Scalar &a, const Scalar &b) {
 inline Scalar operator<=(const Scalar &a, const Scalar &b) {
   return apply(Operator::LessEqual, {a, b});
 }
+inline Scalar isEqual(const Scalar &a, const Scalar &b) {
+  return apply(Operator::Equal, {a, b});
+}
 inline Scalar operator~(const Scalar &x) {
   return apply(Operator::Invert, {x});
-}
-inline Scalar isNumber(const Scalar &x) {
-  return apply(Operator::Equal, {x, x});
 }
 inline Scalar ifelse(const Scalar &condition, const Scalar &a,
                      const Scalar &b) {

@@ -2,8 +2,10 @@
 
 #include "Dialect/Transforms/Host.h"
 #include "Dialect/Transforms/Kernel.h"
+#include "Dialect/Transforms/Maps.h"
 #include "Support/Format.h"
 #include "reduc/Conversion/Passes.h"
+#include "reduc/Dialect/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Pass/PassManager.h"
@@ -96,8 +98,16 @@ void Compiler::check(LogicalResult result, Error::Kind kind) const {
     throw Error(kind, location + message);
 }
 
+void Compiler::fuse(ModuleOp module) {
+  PassManager manager(context());
+  manager.enableVerifier(shared().verifyEachPass);
+  manager.addPass(ir::createFuse());
+  check(manager.run(module), Error::Kind::Internal);
+}
+
 void Compiler::lower(ModuleOp module, const Passes &passes) {
   ir::CpuPipelineOptions options;
+  options.fuse = false;
   options.vectorBytes = cpu().vectorBytes();
   options.nativeHalf = cpu().hasNativeHalf();
   options.nativeFma = cpu().hasNativeFma();
@@ -107,6 +117,7 @@ void Compiler::lower(ModuleOp module, const Passes &passes) {
   options.split = passes.split;
   options.vectorize = passes.vectorize;
   options.peelInit = passes.peelInit;
+  options.unswitch = passes.unswitch;
 
   PassManager manager(context());
   manager.enableVerifier(shared().verifyEachPass);
@@ -149,7 +160,9 @@ Compiled Compiler::compile(ModuleOp module, const Passes &passes) {
 
 plan::Schedule Compiler::scheduleOf(Operation *entry) const {
   if (auto function = dyn_cast<func::FuncOp>(entry)) {
-    FailureOr<plan::Schedule> schedule = ir::readSchedule(function);
+    OwningOpRef<func::FuncOp> lowered = function.clone();
+    ir::lowerMaps(*lowered);
+    FailureOr<plan::Schedule> schedule = ir::readSchedule(*lowered);
     check(schedule, Error::Kind::Parse);
     return *schedule;
   }

@@ -41,7 +41,9 @@ public:
   /// That diagnostic without its location.
   const std::string &firstMessage() const { return message; }
 
-  /// Runs the CPU pipeline.
+  void fuse(mlir::ModuleOp module);
+
+  /// Runs the rest of the CPU pipeline.
   void lower(mlir::ModuleOp module, const Passes &passes);
 
   /// Lowers a module of one program, and loads its kernels.

@@ -4,6 +4,7 @@
 #include "Runtime/Memory.h"
 #include "Support/Format.h"
 #include "reduc/Dialect/Reduc.h"
+#include "reduc/Plan/Fusion.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,13 +16,13 @@ namespace {
 
 int bitsOf(const Passes &passes) {
   return passes.orderLoops | passes.split << 1 | passes.vectorize << 2 |
-         passes.peelInit << 3;
+         passes.peelInit << 3 | passes.fuse << 4 | passes.unswitch << 5;
 }
 
 plan::Layout layoutOf(const Array &array) {
   return {plan::Ints(array.shape().begin(), array.shape().end()),
           plan::Ints(array.strides().begin(), array.strides().end()),
-          array.isByteSwapped()};
+          array.encoding()};
 }
 
 /// Everything that a `Call` depends on, as numbers.
@@ -33,7 +34,7 @@ public:
   }
 
   void add(const Array &array) {
-    add(array.rank() << 16 | array.isByteSwapped() << 8 |
+    add(array.rank() << 16 | static_cast<int>(array.encoding()) << 8 |
         static_cast<int>(array.dtype()));
     for (int dim = 0; dim < array.rank(); ++dim) {
       add(array.shape()[dim]);
@@ -69,12 +70,33 @@ Array constantArray(const plan::Buffer &buffer, StringRef hex) {
   return array.readOnly();
 }
 
+/// The value for `key`, which `make` gives under the compiler's lock if need
+/// be.
+template <typename Key, typename T>
+T &findOrMake(std::list<std::pair<Key, T>> &table, const Key &key,
+              std::invocable<Compiler &> auto make) {
+  auto find = [&]() -> T * {
+    std::shared_lock lock(tablesMutex());
+    auto found = llvm::find(llvm::make_first_range(table), key).getCurrent();
+    return found == table.end() ? nullptr : &found->second;
+  };
+  if (T *known = find())
+    return *known;
+  Compiler compiler;
+  // Another thread may have made it while this one waited.
+  if (T *known = find())
+    return *known;
+  std::list<std::pair<Key, T>> fresh;
+  fresh.emplace_back(key, make(compiler));
+  std::lock_guard lock(tablesMutex());
+  table.splice(table.end(), fresh);
+  return table.back().second;
+}
+
 } // namespace
 
-Executable::Executable(Compiler &compiler, OwningOpRef<ModuleOp> owned)
+Form::Form(Compiler &compiler, OwningOpRef<ModuleOp> owned)
     : schedule(compiler.scheduleOf(entriesOf(*owned).front())) {
-  static std::atomic<int64_t> numCreated = 0;
-  id = ++numCreated;
   for (auto [index, buffer] : llvm::enumerate(schedule.buffers))
     if (buffer.constant)
       constants.try_emplace(static_cast<int64_t>(index),
@@ -82,8 +104,8 @@ Executable::Executable(Compiler &compiler, OwningOpRef<ModuleOp> owned)
   module.reset(owned.release());
 }
 
-plan::Instance Executable::instantiate(ArrayRef<Array> arguments,
-                                       Outs outs) const {
+plan::Instance Form::instantiate(ArrayRef<Array> arguments,
+                                 OutLayouts outs) const {
   if (arguments.size() != schedule.numArguments)
     throw makeError(Error::Kind::Value, "@{} takes {} argument{}, but got {}",
                     schedule.name, schedule.numArguments,
@@ -95,29 +117,26 @@ plan::Instance Executable::instantiate(ArrayRef<Array> arguments,
           argument.dtype(), schedule.name, schedule.buffers[index].dtype);
 
   auto instance = plan::instantiate(
-      schedule, llvm::map_to_vector(arguments, layoutOf),
-      llvm::map_to_vector(outs, [](const Array *out) {
-        return out ? std::optional(layoutOf(*out)) : std::nullopt;
-      }));
+      schedule, llvm::map_to_vector(arguments, layoutOf), outs);
   if (const auto *error = std::get_if<Error>(&instance))
     throw *error;
   return std::get<plan::Instance>(std::move(instance));
 }
 
-OwningOpRef<ModuleOp> Executable::specialize(Compiler &compiler,
-                                             ArrayRef<Array> arguments,
-                                             Outs outs) const {
+OwningOpRef<ModuleOp> Form::specialize(Compiler &compiler,
+                                       ArrayRef<Array> arguments,
+                                       OutLayouts outs) const {
   OwningOpRef<ModuleOp> copy = mlir::cast<ModuleOp>(module->clone());
   auto function = dyn_cast<func::FuncOp>(entriesOf(*copy).front());
   if (!function)
     return copy;
-  auto attribute = [&](const Array &array) {
-    plan::Layout layout = layoutOf(array);
+  auto attribute = [&](const plan::Layout &layout) {
     return ir::LayoutAttr::get(compiler.context(), layout.shape, layout.strides,
-                               layout.swapped);
+                               layout.encoding);
   };
   for (auto [index, argument] : llvm::enumerate(arguments))
-    function.setArgAttr(index, ir::kLayoutAttrName, attribute(argument));
+    function.setArgAttr(index, ir::kLayoutAttrName,
+                        attribute(layoutOf(argument)));
   function.removeResAttrsAttr();
   for (auto [index, out] : llvm::enumerate(outs))
     if (out)
@@ -125,37 +144,34 @@ OwningOpRef<ModuleOp> Executable::specialize(Compiler &compiler,
   return copy;
 }
 
-const Compiled *Executable::findCompiled(const LayoutClass &key) const {
-  std::shared_lock lock(tablesMutex());
-  auto found = llvm::find(llvm::make_first_range(compiled), key).getCurrent();
-  return found == compiled.end() ? nullptr : &found->second;
+Executable::Executable(Compiler &compiler, OwningOpRef<ModuleOp> module)
+    : written(compiler, std::move(module)) {
+  static std::atomic<int64_t> numCreated = 0;
+  id = ++numCreated;
 }
 
-const Compiled &Executable::compile(const plan::Instance &instance,
-                                    ArrayRef<Array> arguments, Outs outs,
-                                    const Passes &passes) {
-  LayoutClass key{bitsOf(passes), {}};
-  for (auto [stage, problem] : llvm::zip(schedule.stages, instance.problems))
-    if (!stage.kernels)
-      key.plans.push_back(plan::choosePlan(problem, passes.orderLoops));
-  if (const Compiled *known = findCompiled(key))
-    return *known;
-
-  Compiler compiler;
-  // Another thread may have compiled it while this one waited.
-  if (const Compiled *known = findCompiled(key))
-    return *known;
-  Compiled fresh =
-      compiler.compile(*specialize(compiler, arguments, outs), passes);
-  std::lock_guard lock(tablesMutex());
-  return compiled.emplace_back(std::move(key), std::move(fresh)).second;
+Form &Executable::formFor(ArrayRef<Array> arguments, const Passes &passes) {
+  plan::Instance instance = written.instantiate(arguments, {});
+  if (!passes.fuse ||
+      llvm::any_of(written.schedule.stages, [](const plan::Stage &stage) {
+        return bool(stage.kernels);
+      }))
+    return written;
+  return findOrMake(fused, plan::fusionClass(written.schedule, instance),
+                    [&](Compiler &compiler) {
+                      auto module = written.specialize(compiler, arguments, {});
+                      compiler.fuse(*module);
+                      return Form(compiler, std::move(module));
+                    });
 }
 
 std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
                                                 Outs outs,
-                                                const Passes &passes) {
+                                                const Context &context) {
+  const Passes &passes = context.passes;
   CallKey key;
-  key.add(id << 32 | std::ssize(arguments) << 4 | bitsOf(passes));
+  key.add(id << 32 | std::ssize(arguments) << 8 | context.keepOrder << 7 |
+          bitsOf(passes));
   for (const Array &argument : arguments)
     key.add(argument);
   for (const Array *out : outs)
@@ -165,8 +181,30 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
     return recent->slotFor(key).call;
 
   auto call = std::make_shared<Call>();
-  call->instance = instantiate(arguments, outs);
-  call->compiled = &compile(call->instance, arguments, outs, passes);
+  Form &form = formFor(arguments, passes);
+  const plan::Schedule &schedule = form.schedule;
+  call->form = &form;
+  std::vector<std::optional<plan::Layout>> layouts(schedule.results.size());
+  for (auto [layout, out] : llvm::zip(layouts, outs))
+    if (out)
+      layout = layoutOf(*out);
+  call->instance = form.instantiate(arguments, layouts);
+  if (context.keepOrder && outs.empty()) {
+    for (auto [index, layout] : llvm::enumerate(layouts))
+      layout = plan::layoutLikeInput(schedule, call->instance, index);
+    call->instance = form.instantiate(arguments, layouts);
+  }
+  Form::LayoutClass layoutClass{bitsOf(passes), {}};
+  for (auto [stage, problem] :
+       llvm::zip(schedule.stages, call->instance.problems))
+    if (!stage.kernels)
+      layoutClass.second.push_back(
+          plan::choosePlan(problem, passes.orderLoops));
+  call->compiled =
+      &findOrMake(form.compiled, layoutClass, [&](Compiler &compiler) {
+        return compiler.compile(*form.specialize(compiler, arguments, layouts),
+                                passes);
+      });
   for (auto [code, stage, problem] : llvm::zip(
            call->compiled->stages, schedule.stages, call->instance.problems))
     call->launches.emplace_back(code.kernels, code.loaded, stage, problem);
@@ -175,13 +213,13 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
   return call;
 }
 
-void Executable::run(const Call &call, ArrayRef<Array> arguments, Outs outs,
-                     const Context &context,
-                     function_ref<void(const Array &)> deliver) const {
+void Call::run(ArrayRef<Array> arguments, Outs outs, const Context &context,
+               function_ref<void(const Array &)> deliver) const {
+  const plan::Schedule &schedule = form->schedule;
   SmallVector<const Array *, 8> buffers(schedule.buffers.size());
   for (auto [index, argument] : llvm::enumerate(arguments))
     buffers[index] = &argument;
-  for (const auto &[index, constant] : constants)
+  for (const auto &[index, constant] : form->constants)
     buffers[index] = &constant;
   for (auto [result, out] : llvm::zip(schedule.results, outs))
     if (out)
@@ -190,19 +228,25 @@ void Executable::run(const Call &call, ArrayRef<Array> arguments, Outs outs,
   // Everything is allocated first, so that a failure leaves `outs` untouched.
   SmallVector<Array, 2> allocated;
   allocated.reserve(llvm::count(buffers, nullptr));
-  SmallVector<void *, 8> addresses;
+  SmallVector<intptr_t, 8> origins;
   for (auto [index, buffer] : llvm::enumerate(buffers)) {
     if (!buffer)
-      buffer = &allocated.emplace_back(
-          runtime::allocateArray(schedule.buffers[index].dtype,
-                                 call.instance.layouts[index].shape, context));
-    addresses.push_back(buffer->rawData());
+      buffer = &allocated.emplace_back(runtime::allocateArray(
+          schedule.buffers[index].dtype, instance.layouts[index].shape,
+          Strides(instance.layouts[index].strides), context));
+    origins.push_back(runtime::originOf(*buffer));
   }
 
-  for (const runtime::Launch &launch : call.launches)
-    launch.run(addresses, context);
+  for (const runtime::Launch &launch : launches)
+    launch.run(origins, context);
   for (int64_t result : schedule.results)
     deliver(*buffers[result]);
+}
+
+void appendArgument(Arguments &arguments, const Array &array) {
+  arguments.push_back(array);
+  if (array.nulls() != Nulls::None)
+    arguments.push_back(array.flags());
 }
 
 } // namespace reduc::engine

@@ -1,7 +1,8 @@
-// A program with its kernels. A call goes through two caches:
+// A program with its kernels. A call goes through three caches:
 //
 //   exact shapes and strides -> Call       per thread, with no lock
-//   layout class             -> Compiled   per program
+//   fusion class             -> Form       per program
+//   layout class             -> Compiled   per form
 
 #pragma once
 
@@ -14,12 +15,45 @@ namespace reduc::engine {
 
 /// For each result, the array that its kernel writes to, or null to allocate.
 using Outs = llvm::ArrayRef<const Array *>;
+using OutLayouts = llvm::ArrayRef<std::optional<plan::Layout>>;
+
+/// The stages of a program, as it was written or as it was fused.
+struct Form {
+  Form(Compiler &compiler, mlir::OwningOpRef<mlir::ModuleOp> module);
+
+  /// Throws if the arrays do not fit.
+  plan::Instance instantiate(llvm::ArrayRef<Array> arguments,
+                             OutLayouts outs) const;
+
+  /// A copy of the module, with the layouts of these arrays on its function.
+  mlir::OwningOpRef<mlir::ModuleOp> specialize(Compiler &compiler,
+                                               llvm::ArrayRef<Array> arguments,
+                                               OutLayouts outs) const;
+
+  /// The passes that were run, and the plan of each stage.
+  using LayoutClass = std::pair<int, std::vector<plan::Plan>>;
+
+  plan::Schedule schedule;
+  /// For each buffer that is a constant.
+  llvm::DenseMap<int64_t, Array> constants;
+  std::unique_ptr<mlir::Operation, ModuleDeleter> module;
+  std::list<std::pair<LayoutClass, Compiled>> compiled;
+};
 
 /// All of a call but the addresses of its arrays.
 struct Call {
+  const Form *form;
   plan::Instance instance;
   const Compiled *compiled;
   std::vector<runtime::Launch> launches;
+
+  const plan::Ints &shapeOfResult(size_t index) const {
+    return instance.layouts[form->schedule.results[index]].shape;
+  }
+
+  /// Passes each result to `deliver`, in order.
+  void run(llvm::ArrayRef<Array> arguments, Outs outs, const Context &context,
+           llvm::function_ref<void(const Array &)> deliver) const;
 };
 
 class Executable {
@@ -27,60 +61,32 @@ public:
   /// `module` holds one entry, and the kernels that it may have.
   Executable(Compiler &compiler, mlir::OwningOpRef<mlir::ModuleOp> module);
 
-  const plan::Schedule &getSchedule() const { return schedule; }
+  /// As it was written. Every form has the same arguments and results.
+  const plan::Schedule &getSchedule() const { return written.schedule; }
 
-  /// Checks the arrays, and compiles for them if need be.
+  /// Checks the arrays, and fuses for them if need be.
+  Form &formFor(llvm::ArrayRef<Array> arguments, const Passes &passes);
+
+  /// The same, and compiles for them if need be.
   std::shared_ptr<const Call> prepare(llvm::ArrayRef<Array> arguments,
-                                      Outs outs, const Passes &passes);
-
-  /// Passes each result to `deliver`, in order.
-  void run(const Call &call, llvm::ArrayRef<Array> arguments, Outs outs,
-           const Context &context,
-           llvm::function_ref<void(const Array &)> deliver) const;
-
-  /// A copy of the module, with the layouts of these arrays on its function.
-  mlir::OwningOpRef<mlir::ModuleOp> specialize(Compiler &compiler,
-                                               llvm::ArrayRef<Array> arguments,
-                                               Outs outs) const;
-
-  /// Throws if the arrays do not fit the program.
-  plan::Instance instantiate(llvm::ArrayRef<Array> arguments, Outs outs) const;
+                                      Outs outs, const Context &context);
 
 private:
-  /// The passes that were run, and the plan of each stage.
-  struct LayoutClass {
-    int passes;
-    std::vector<plan::Plan> plans;
-    bool operator==(const LayoutClass &) const = default;
-  };
-
-  const Compiled *findCompiled(const LayoutClass &key) const;
-  const Compiled &compile(const plan::Instance &instance,
-                          llvm::ArrayRef<Array> arguments, Outs outs,
-                          const Passes &passes);
-
   /// Unlike its address, this is never used again.
   int64_t id;
-  plan::Schedule schedule;
-  std::unique_ptr<mlir::Operation, ModuleDeleter> module;
-  /// For each buffer that is a constant.
-  llvm::DenseMap<int64_t, Array> constants;
-  std::list<std::pair<LayoutClass, Compiled>> compiled;
+  Form written;
+  std::list<std::pair<std::vector<int64_t>, Form>> fused;
 };
 
 /// The plan of `call` in words.
-std::string explain(const plan::Schedule &schedule, const Call &call,
-                    const Context &context);
+std::string explain(const Call &call, const Context &context);
 
-/// Runs a program of one result, into `out` if there is one.
-Array runForOne(Executable &executable, llvm::ArrayRef<Array> arguments,
-                const std::optional<Array> &out, const Context &context);
+/// Each array, followed by its flags if it has missing elements.
+using Arguments = llvm::SmallVector<Array, 4>;
+void appendArgument(Arguments &arguments, const Array &array);
 
 /// Writes each result to its `out`, whatever those overlap.
 void runInto(Executable &executable, llvm::ArrayRef<Array> arguments,
              llvm::ArrayRef<Array> outs, const Context &context);
-
-/// Casts the elements of `from` into `to`, which it must not overlap.
-void copyInto(const Array &from, const Array &to, const Context &context);
 
 } // namespace reduc::engine

@@ -49,12 +49,11 @@ static std::string describeStage(const Compiled::Stage &code,
   return text;
 }
 
-std::string explain(const plan::Schedule &schedule, const Call &call,
-                    const Context &context) {
+std::string explain(const Call &call, const Context &context) {
   Compiler compiler;
-  std::string text =
-      fmt::format("@{} for {}, with {}-byte vectors\n", schedule.name,
-                  compiler.cpu().name().str(), compiler.cpu().vectorBytes());
+  std::string text = fmt::format(
+      "@{} for {}, with {}-byte vectors\n", call.form->schedule.name,
+      compiler.cpu().name().str(), compiler.cpu().vectorBytes());
   for (auto [index, code, problem, launch] : llvm::enumerate(
            call.compiled->stages, call.instance.problems, call.launches)) {
     text += fmt::format("pass {} over memory, of shape {}\n", index + 1,

@@ -10,6 +10,12 @@
 
 namespace reduc::engine {
 
+/// The same elements, as the numbers that a kernel sees.
+static Array bare(const Array &array) {
+  Array numbers(array.rawData(), array.dtype(), array.shape(), array.strides());
+  return array.isByteSwapped() ? numbers.byteSwapped() : numbers;
+}
+
 static void checkOut(const Array &out, DType result) {
   if (promote(result, out.dtype()) != out.dtype())
     throw makeError(Error::Kind::Type,
@@ -34,7 +40,11 @@ static bool isDirect(const plan::Schedule &schedule,
   auto overlaps = [&](const Array &other) {
     return &other != &out && runtime::mayOverlap(out, other);
   };
-  return result >= schedule.numArguments && !buffer.constant &&
+  // The best n are stored side by side, and fusion may move any result there.
+  bool hasHeaps = llvm::any_of(schedule.stages, [](const plan::Stage &stage) {
+    return stage.traits.best != 0;
+  });
+  return result >= schedule.numArguments && !buffer.constant && !hasHeaps &&
          llvm::count(schedule.results, result) == 1 &&
          buffer.dtype == out.dtype() &&
          llvm::none_of(arguments,
@@ -58,34 +68,21 @@ void runInto(Executable &executable, llvm::ArrayRef<Array> arguments,
   }
 
   std::shared_ptr<const Call> call =
-      executable.prepare(arguments, direct, context.passes);
-  for (auto [out, result] : llvm::zip(outs, schedule.results))
-    if (const plan::Ints &shape = call->instance.layouts[result].shape;
+      executable.prepare(arguments, direct, context);
+  for (auto [index, out] : llvm::enumerate(outs))
+    if (const plan::Ints &shape = call->shapeOfResult(index);
         !llvm::equal(out.shape(), shape))
       throw plan::wrongOutShape(out.shape(), shape);
 
   llvm::SmallVector<Array, 1> results;
-  executable.run(*call, arguments, direct, context, [&](const Array &result) {
+  call->run(arguments, direct, context, [&](const Array &result) {
     // An argument that is returned could be overwritten before it is copied.
     bool isArgument = schedule.results[results.size()] < schedule.numArguments;
-    results.push_back(isArgument ? evaluate(result, context) : result);
+    results.push_back(isArgument ? evaluate(result.values(), context) : result);
   });
   for (auto [result, out, written] : llvm::zip(results, outs, direct))
     if (!written)
-      copyInto(result, out, context);
-}
-
-Array runForOne(Executable &executable, llvm::ArrayRef<Array> arguments,
-                const std::optional<Array> &out, const Context &context) {
-  if (out) {
-    runInto(executable, arguments, *out, context);
-    return *out;
-  }
-  std::optional<Array> only;
-  executable.run(*executable.prepare(arguments, {}, context.passes), arguments,
-                 {}, context,
-                 [&](const Array &result) { only.emplace(result); });
-  return *std::move(only);
+      evaluateInto(cast(result.values(), out.dtype()), bare(out), context);
 }
 
 } // namespace reduc::engine

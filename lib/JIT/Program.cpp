@@ -12,8 +12,11 @@ namespace reduc {
 
 using namespace engine;
 
-static ArrayRef<Array> toRef(std::span<const Array> arrays) {
-  return {arrays.data(), arrays.size()};
+static Arguments flatten(std::span<const Array> arrays) {
+  Arguments arguments;
+  for (const Array &array : arrays)
+    appendArgument(arguments, array);
+  return arguments;
 }
 
 /// MLIR's lexer needs a terminator, and editors may add a byte-order mark.
@@ -62,35 +65,34 @@ Program Program::parse(std::string_view text, const ParseOptions &options) {
 
 std::vector<Array> Program::run(std::span<const Array> arguments,
                                 const Context &context) const {
+  Arguments flat = flatten(arguments);
   std::vector<Array> results;
-  executable->run(*executable->prepare(toRef(arguments), {}, context.passes),
-                  toRef(arguments), {}, context,
-                  [&](const Array &result) { results.push_back(result); });
+  executable->prepare(flat, {}, context)
+      ->run(flat, {}, context,
+            [&](const Array &result) { results.push_back(result); });
   return results;
 }
 
 void Program::runInto(std::span<const Array> arguments,
                       std::span<const Array> outs,
                       const Context &context) const {
-  engine::runInto(*executable, toRef(arguments), toRef(outs), context);
+  engine::runInto(*executable, flatten(arguments), flatten(outs), context);
 }
 
 void Program::compile(std::span<const Array> arguments,
                       const Context &context) const {
-  executable->prepare(toRef(arguments), {}, context.passes);
+  executable->prepare(flatten(arguments), {}, context);
 }
 
 std::string Program::emit(Text text, std::span<const Array> arguments,
                           const Context &context) const {
+  Arguments flat = flatten(arguments);
   if (text == Text::Plan)
-    return explain(executable->getSchedule(),
-                   *executable->prepare(toRef(arguments), {}, context.passes),
-                   context);
+    return explain(*executable->prepare(flat, {}, context), context);
 
-  executable->instantiate(toRef(arguments), {});
+  const Form &form = executable->formFor(flat, context.passes);
   Compiler compiler;
-  OwningOpRef<ModuleOp> module =
-      executable->specialize(compiler, toRef(arguments), {});
+  OwningOpRef<ModuleOp> module = form.specialize(compiler, flat, {});
   if (text == Text::Mlir)
     return printModule(*module);
   compiler.lower(*module, context.passes);

@@ -27,7 +27,7 @@ bool conforms(const Plan &plan, const Problem &problem) {
   if (plan.emptiness == (empty ? Emptiness::Never : Emptiness::Always))
     return false;
   for (auto [index, operand] : llvm::enumerate(problem.operands))
-    if (operand.swapped != llvm::is_contained(plan.swapped, index))
+    if (operand.encoding != plan.encodingOf(index))
       return false;
 
   Ints unvisited = problem.extents;

@@ -20,22 +20,6 @@ bool agree(const Ints &a, const Ints &b) {
   return llvm::equal(a, b, [](int64_t x, int64_t y) { return agree(x, y); });
 }
 
-/// Widens `space` to take in `shape`, if the two broadcast.
-bool broadcastInto(Ints &space, const Ints &shape) {
-  if (shape.size() > space.size())
-    space.insert(space.begin(), shape.size() - space.size(), 1);
-  for (auto [whole, extent] :
-       llvm::zip(llvm::reverse(space), llvm::reverse(shape))) {
-    if (extent == 1)
-      continue;
-    if (whole == 1 || whole == kDynamic)
-      whole = extent;
-    else if (!agree(whole, extent))
-      return false;
-  }
-  return true;
-}
-
 class Instantiator {
 public:
   Instantiator(const Schedule &schedule, llvm::ArrayRef<Layout> arguments,
@@ -58,10 +42,24 @@ public:
     for (const Stage &stage : schedule.stages)
       if (std::optional<Error> error = addStage(stage))
         return *error;
+    for (const SameSpace &same : schedule.sameSpaces)
+      if (!agree(spaceOf(same.first), spaceOf(same.second)))
+        return makeError(Error::Kind::Shape,
+                         "this IR was fused for reductions over one shape, but "
+                         "got {} and {}; run it as it was before the passes",
+                         formatShape(spaceOf(same.first)),
+                         formatShape(spaceOf(same.second)));
     return std::move(instance);
   }
 
 private:
+  Ints spaceOf(const Ints &buffers) const {
+    Ints space;
+    for (int64_t buffer : buffers)
+      broadcastInto(space, shapeOf(buffer));
+    return space;
+  }
+
   const Ints &shapeOf(int64_t buffer) const {
     return instance.layouts[buffer].shape;
   }
@@ -91,13 +89,23 @@ private:
             "init has shape {}, which does not broadcast to the result's {}",
             formatShape(shapeOf(init)), formatShape(resultShape));
     }
+    if (stage.traits.best != 0)
+      resultShape.push_back(stage.traits.best);
     for (int64_t result : stage.results)
       if (std::optional<Error> error = layOutResult(result, resultShape))
         return error;
 
-    for (auto [index, buffer] : llvm::enumerate(stage.operands()))
-      problem.operands.push_back(operandOver(
-          problem, buffer, index < problem.numInputs ? allDims : resultDims));
+    for (auto [index, buffer] : llvm::enumerate(stage.operands())) {
+      Layout layout = instance.layouts[buffer];
+      // No loop runs over the last dim of the best n, which is contiguous.
+      if (stage.traits.best != 0 && llvm::is_contained(stage.results, buffer)) {
+        layout.shape.pop_back();
+        layout.strides.pop_back();
+      }
+      problem.operands.push_back(
+          operandOver(problem, layout, schedule.buffers[buffer].dtype,
+                      index < problem.numInputs ? allDims : resultDims));
+    }
     problem.operands.push_back(positionOperand(problem));
     return std::nullopt;
   }
@@ -144,12 +152,11 @@ private:
     return std::nullopt;
   }
 
-  /// Aligns the last dims of `buffer` with the last of `dims`.
-  Operand operandOver(const Problem &problem, int64_t buffer,
-                      const Ints &dims) const {
-    const Layout &layout = instance.layouts[buffer];
-    Operand operand{sizeOf(schedule.buffers[buffer].dtype),
-                    Ints(problem.extents.size()), layout.swapped};
+  /// Aligns the last dims of `layout` with the last of `dims`.
+  static Operand operandOver(const Problem &problem, const Layout &layout,
+                             DType dtype, const Ints &dims) {
+    Operand operand{sizeOf(dtype), Ints(problem.extents.size()),
+                    layout.encoding};
     for (auto [dim, extent, stride] :
          llvm::zip(llvm::reverse(dims), llvm::reverse(layout.shape),
                    llvm::reverse(layout.strides)))
@@ -176,6 +183,46 @@ private:
 };
 
 } // namespace
+
+bool broadcastInto(Ints &space, const Ints &shape) {
+  if (shape.size() > space.size())
+    space.insert(space.begin(), shape.size() - space.size(), 1);
+  for (auto [whole, extent] :
+       llvm::zip(llvm::reverse(space), llvm::reverse(shape))) {
+    if (extent == 1)
+      continue;
+    if (whole == 1 || whole == kDynamic)
+      whole = extent;
+    else if (!agree(whole, extent))
+      return false;
+  }
+  return true;
+}
+
+std::optional<Layout> layoutLikeInput(const Schedule &schedule,
+                                      const Instance &instance, size_t index) {
+  int64_t result = schedule.results[index];
+  for (auto [stage, problem] : llvm::zip(schedule.stages, instance.problems)) {
+    if (!llvm::is_contained(stage.results, result) || stage.traits.best != 0 ||
+        problem.hasNoOutputs())
+      continue;
+    Layout layout = instance.layouts[result];
+    uint64_t stride = sizeOf(schedule.buffers[result].dtype);
+    Ints dims = problem.dimsInMemoryOrder();
+    for (int64_t dim : llvm::reverse(dims)) {
+      if (problem.isReduced(dim))
+        continue;
+      if (problem.operands[problem.dominantInput()].strides[dim] == 0)
+        return std::nullopt;
+      uint32_t dropped = stage.keepdims ? 0 : stage.reducedDims;
+      layout.strides[dim - llvm::popcount(dropped & ((1U << dim) - 1))] =
+          static_cast<int64_t>(stride);
+      stride *= problem.extents[dim];
+    }
+    return layout;
+  }
+  return std::nullopt;
+}
 
 Error wrongOutShape(std::span<const int64_t> out,
                     std::span<const int64_t> result) {

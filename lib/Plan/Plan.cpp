@@ -61,8 +61,9 @@ public:
   Plan run(bool reorder) {
     plan.emptiness = emptiness();
     for (auto [index, operand] : llvm::enumerate(problem.operands))
-      if (operand.swapped)
-        plan.swapped.push_back(static_cast<int64_t>(index));
+      if (operand.encoding != Encoding::Native)
+        (operand.encoding == Encoding::Swapped ? plan.swapped : plan.packed)
+            .push_back(static_cast<int64_t>(index));
 
     createLoops(/*dropUnitDims=*/reorder);
     if (reorder) {
@@ -71,9 +72,14 @@ public:
     }
     if (!problem.hasNoElements() && !problem.hasNoOutputs() &&
         !plan.loops.empty()) {
-      chooseLaneLoop();
-      chooseStrip();
-      unrollFewRows();
+      if (problem.traits.best == 0) {
+        chooseLaneLoop();
+        chooseStrip();
+        unrollFewRows();
+      } else if (extent(plan.loops.back()) >= kExtentClasses[0]) {
+        // Heaps are in memory already, so they need no tile or strip.
+        plan.laneLoop = plan.loops.size() - 1;
+      }
       choosePrefetch();
       boundLaneLoop();
       plan.merged = problem.traits.order != Order::Fold;
@@ -126,22 +132,9 @@ private:
     }
   }
 
-  /// The input that covers the most memory, and so decides the order.
-  size_t dominantInput() const {
-    auto footprint = [&](const Operand &input) {
-      int64_t bytes = input.elementSize;
-      for (auto [extent, stride] : llvm::zip(problem.extents, input.strides))
-        if (stride != 0)
-          bytes = saturatingMultiply(bytes, nominalExtent(extent));
-      return bytes;
-    };
-    llvm::ArrayRef<Operand> inputs = problem.inputs();
-    return std::ranges::max_element(inputs, {}, footprint) - inputs.begin();
-  }
-
   void sortByStride() {
     auto logical = plan.loops;
-    size_t input = dominantInput();
+    size_t input = problem.dominantInput();
     // Broadcast dims go outside, where they do not break up contiguous runs.
     auto distance = [&](const Loop &loop) {
       int64_t stride = std::abs(loop.strides[input]);
@@ -300,7 +293,7 @@ private:
 
   /// The bytes of the dominant input that are read one after another.
   int64_t streamBytes() const {
-    size_t input = dominantInput();
+    size_t input = problem.dominantInput();
     int64_t bytes = kMaxStaticStride * problem.operands[input].elementSize;
     bool insideKept = false;
     for (const Loop &loop : llvm::reverse(plan.loops)) {
@@ -369,6 +362,13 @@ private:
 
 Plan choosePlan(const Problem &problem, bool reorder) {
   return Planner(problem).run(reorder);
+}
+
+Encoding Plan::encodingOf(size_t operand) const {
+  if (llvm::is_contained(swapped, operand))
+    return Encoding::Swapped;
+  return llvm::is_contained(packed, operand) ? Encoding::Packed
+                                             : Encoding::Native;
 }
 
 std::optional<unsigned> Plan::innermostKeptLoop() const {

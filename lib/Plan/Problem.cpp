@@ -1,5 +1,7 @@
 #include "reduc/Plan/Problem.h"
 
+#include "Support/Arithmetic.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace reduc::plan {
@@ -26,6 +28,31 @@ int64_t Problem::bytesPerElement() const {
   for (const Operand &input : inputs())
     bytes += input.elementSize;
   return bytes;
+}
+
+size_t Problem::dominantInput() const {
+  auto footprint = [&](const Operand &input) {
+    int64_t bytes = input.elementSize;
+    for (auto [extent, stride] : llvm::zip(extents, input.strides))
+      if (stride != 0)
+        bytes = saturatingMultiply(bytes, nominalExtent(extent));
+    return bytes;
+  };
+  llvm::ArrayRef<Operand> all = inputs();
+  return std::ranges::max_element(all, {}, footprint) - all.begin();
+}
+
+Ints Problem::dimsInMemoryOrder() const {
+  const Ints &strides = operands[dominantInput()].strides;
+  Ints dims;
+  for (auto [dim, extent] : llvm::enumerate(extents))
+    if (extent != 1)
+      dims.push_back(static_cast<int64_t>(dim));
+  llvm::sort(dims, [&](int64_t a, int64_t b) {
+    return std::pair(std::abs(strides[b]), a) <
+           std::pair(std::abs(strides[a]), b);
+  });
+  return dims;
 }
 
 bool Problem::hasZeroExtent(bool reduced) const {

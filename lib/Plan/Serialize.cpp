@@ -9,6 +9,7 @@ using namespace reduc::plan;
 
 LLVM_YAML_IS_SEQUENCE_VECTOR(Buffer)
 LLVM_YAML_IS_SEQUENCE_VECTOR(Loop)
+LLVM_YAML_IS_SEQUENCE_VECTOR(SameSpace)
 LLVM_YAML_IS_SEQUENCE_VECTOR(Stage)
 
 namespace llvm::yaml {
@@ -74,6 +75,7 @@ struct MappingTraits<Kernels> {
     io.mapRequired("merged", kernels.plan.merged);
     io.mapRequired("emptiness", kernels.plan.emptiness);
     io.mapOptional("swapped", kernels.plan.swapped);
+    io.mapOptional("packed", kernels.plan.packed);
   }
 };
 
@@ -90,7 +92,16 @@ struct MappingTraits<Stage> {
     io.mapRequired("order", stage.traits.order);
     io.mapRequired("usesPosition", stage.traits.usesPosition);
     io.mapRequired("stateBytes", stage.traits.stateBytes);
+    io.mapOptional("best", stage.traits.best, 0);
     io.mapOptional("kernels", stage.kernels);
+  }
+};
+
+template <>
+struct MappingTraits<SameSpace> {
+  static void mapping(IO &io, SameSpace &same) {
+    io.mapRequired("first", same.first);
+    io.mapRequired("second", same.second);
   }
 };
 
@@ -102,6 +113,7 @@ struct MappingTraits<Schedule> {
     io.mapRequired("buffers", schedule.buffers);
     io.mapRequired("stages", schedule.stages);
     io.mapRequired("results", schedule.results);
+    io.mapOptional("sameSpaces", schedule.sameSpaces);
   }
 
   static std::string validate(IO &, Schedule &schedule) {
@@ -110,6 +122,11 @@ struct MappingTraits<Schedule> {
     };
     bool valid = schedule.numArguments <= schedule.buffers.size() &&
                  all_of(schedule.results, exists) &&
+                 all_of(schedule.sameSpaces,
+                        [&](const SameSpace &same) {
+                          return all_of(same.first, exists) &&
+                                 all_of(same.second, exists);
+                        }) &&
                  all_of(schedule.stages, [&](const Stage &stage) {
                    return all_of(stage.operands(), exists);
                  });

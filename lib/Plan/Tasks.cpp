@@ -61,6 +61,12 @@ public:
       int64_t enough = std::min(wanted, kEnoughTasks);
       cutKeptLoops(wanted, plan.stripRows == 1 ? kStreamedRunBytes
                                                : kPreferredRunBytes);
+      // Each part would fill its heaps afresh, which is most of their cost.
+      if (problem.traits.best != 0) {
+        cutKeptLoops(enough, kShortestRunBytes);
+        wanted = enough;
+        enough /= 2;
+      }
       if (plan.merged && tasks.count() < enough)
         cutReducedLoops(
             std::min(wanted / tasks.outputPieces,
@@ -157,8 +163,8 @@ Tasks cutTasks(const Plan &plan, const Problem &problem) {
 }
 
 int64_t stripWidth(int64_t stateBytes) {
-  return static_cast<int64_t>(
-      llvm::bit_floor<uint64_t>(kStripBytes / stateBytes));
+  return static_cast<int64_t>(llvm::bit_floor<uint64_t>(
+      std::max<int64_t>(kStripBytes / stateBytes, 1)));
 }
 
 int64_t stripCapacity(const Loop &loop, int64_t stateBytes) {

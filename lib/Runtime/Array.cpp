@@ -51,8 +51,20 @@ Array::Array(void *data, DType dtype, const Shape &shape,
   }
 }
 
+Array Array::bits(const void *data, int64_t offset, const Shape &shape,
+                  const std::optional<Strides> &strides,
+                  std::shared_ptr<void> owner) {
+  auto *bytes = static_cast<char *>(const_cast<void *>(data));
+  Array array(bytes ? bytes + (offset >> 3) : nullptr, DType::Bool, shape,
+              strides, std::move(owner));
+  array.writable = false;
+  array.elementEncoding = Encoding::Packed;
+  array.firstBit = offset & 7;
+  return array;
+}
+
 Array Array::empty(DType dtype, const Shape &shape) {
-  return runtime::allocateArray(dtype, shape, {});
+  return runtime::allocateArray(dtype, shape, std::nullopt, {});
 }
 
 Array Array::readOnly() const {
@@ -63,7 +75,58 @@ Array Array::readOnly() const {
 
 Array Array::byteSwapped() const {
   Array copy = *this;
-  copy.swapped = !swapped && sizeOf(elementType) > 1;
+  if (sizeOf(elementType) > 1)
+    copy.elementEncoding =
+        isByteSwapped() ? Encoding::Native : Encoding::Swapped;
+  return copy;
+}
+
+Array Array::withFlags(Nulls kind, const Array &flags) const {
+  if (flags.dtype() != DType::Bool || flags.nulls() != Nulls::None)
+    throw makeError(Error::Kind::Type,
+                    "a mask holds bool and has no mask of its own, but this "
+                    "one holds {}{}",
+                    flags.dtype(), flags.nullFlags ? " and has one" : "");
+  if (flags.shape() != extents)
+    throw makeError(Error::Kind::Shape,
+                    "an array of shape {} cannot have a mask of shape {}",
+                    extents.str(), flags.shape().str());
+  Array copy = *this;
+  copy.nullKind = kind;
+  copy.nullFlags = std::make_shared<Array>(flags);
+  return copy;
+}
+
+Array Array::withValidity(const Array &present) const {
+  return withFlags(Nulls::Validity, present);
+}
+
+Array Array::withMask(const Array &missing) const {
+  return withFlags(Nulls::Mask, missing);
+}
+
+const Array &Array::flags() const {
+  if (!nullFlags)
+    throw Error(Error::Kind::Value, "the array has no mask");
+  return *nullFlags;
+}
+
+Array Array::values() const {
+  Array copy = *this;
+  copy.nullKind = Nulls::None;
+  copy.nullFlags = nullptr;
+  return copy;
+}
+
+bool Array::isMissing(const Shape &index) const {
+  return nullFlags && nullFlags->at<bool>(index) == (nullKind == Nulls::Mask);
+}
+
+Array Array::asTimes(uint32_t timeUnit) const {
+  if (elementType != DType::Int64)
+    throw makeError(Error::Kind::Type, "times are int64, not {}", elementType);
+  Array copy = *this;
+  copy.unit = timeUnit;
   return copy;
 }
 
@@ -71,21 +134,31 @@ void Array::requireNative(DType wanted) const {
   if (wanted != elementType)
     throw makeError(Error::Kind::Type, "the array holds {}, not {}",
                     elementType, wanted);
-  if (swapped)
-    throw Error(Error::Kind::Type,
-                "the array is byte-swapped; astype gives a native copy");
+  if (elementEncoding != Encoding::Native)
+    throw makeError(Error::Kind::Type,
+                    "the array is {}; astype gives a native copy",
+                    isByteSwapped() ? "byte-swapped" : "packed into bits");
 }
 
-const void *Array::address(const Shape &index) const {
+void Array::read(const Shape &index, DType wanted, void *element) const {
+  bool isBit = elementEncoding == Encoding::Packed && wanted == DType::Bool;
+  if (!isBit)
+    requireNative(wanted);
   if (!std::ranges::equal(index, extents, [](int64_t at, int64_t extent) {
         return at >= 0 && at < extent;
       }))
     throw makeError(Error::Kind::Shape, "the index {} is outside the shape {}",
                     index.str(), extents.str());
-  const char *byte = static_cast<const char *>(first);
+  int64_t offset = firstBit;
   for (size_t dim = 0; dim < index.size(); ++dim)
-    byte += index[dim] * byteStrides[dim];
-  return byte;
+    offset += index[dim] * byteStrides[dim];
+
+  const auto *bytes = static_cast<const uint8_t *>(first);
+  if (wanted != DType::Bool)
+    std::memcpy(element, bytes + offset, sizeOf(wanted));
+  else
+    *static_cast<bool *>(element) =
+        isBit ? bytes[offset >> 3] >> (offset & 7) & 1 : bytes[offset] != 0;
 }
 
 } // namespace reduc

@@ -47,14 +47,13 @@ Launch::Launch(const plan::Kernels &kernels, const LoadedKernels &loaded,
   frame = plan::makeFrame(kernels.plan, problem, tasks);
 }
 
-void Launch::run(llvm::ArrayRef<void *> addresses,
+void Launch::run(llvm::ArrayRef<intptr_t> origins,
                  const Context &context) const {
   if (!first)
     return;
   plan::Frame filled = frame;
   for (auto [index, buffer] : llvm::enumerate(operands))
-    filled[plan::FrameLayout::origin(index)] =
-        reinterpret_cast<intptr_t>(addresses[buffer]);
+    filled[plan::FrameLayout::origin(index)] = origins[buffer];
 
   std::shared_ptr<void> scratch =
       merge ? allocate(tasks.scratchBytes, context) : nullptr;

@@ -23,8 +23,8 @@ public:
   Launch(const plan::Kernels &kernels, const LoadedKernels &loaded,
          const plan::Stage &stage, const plan::Problem &problem);
 
-  /// `addresses` has one for each buffer of the schedule.
-  void run(llvm::ArrayRef<void *> addresses, const Context &context) const;
+  /// `origins` has one for each buffer of the schedule.
+  void run(llvm::ArrayRef<intptr_t> origins, const Context &context) const;
 
   const plan::Tasks &getTasks() const { return tasks; }
 

@@ -68,13 +68,14 @@ std::shared_ptr<void> allocateOwn(size_t bytes) {
 
 /// The first byte of an array, and the one after its last.
 std::pair<intptr_t, intptr_t> bounds(const Array &array) {
-  auto first = reinterpret_cast<intptr_t>(array.rawData());
-  intptr_t end = first + sizeOf(array.dtype());
+  intptr_t first = originOf(array), last = first;
   for (int dim = 0; dim < array.rank(); ++dim) {
     int64_t reach = (array.shape()[dim] - 1) * array.strides()[dim];
-    (reach < 0 ? first : end) += reach;
+    (reach < 0 ? first : last) += reach;
   }
-  return {first, end};
+  if (array.encoding() == Encoding::Packed)
+    return {first >> 3, (last >> 3) + 1};
+  return {first, last + sizeOf(array.dtype())};
 }
 
 } // namespace
@@ -88,7 +89,9 @@ std::shared_ptr<void> allocate(size_t bytes, const Context &context) {
   return memory;
 }
 
-Array allocateArray(DType dtype, const Shape &shape, const Context &context) {
+Array allocateArray(DType dtype, const Shape &shape,
+                    const std::optional<Strides> &strides,
+                    const Context &context) {
   int64_t bytes = sizeOf(dtype);
   if (llvm::MulOverflow(bytes, countElements(shape), bytes))
     throw makeError(Error::Kind::Memory,
@@ -96,7 +99,7 @@ Array allocateArray(DType dtype, const Shape &shape, const Context &context) {
                     dtype, shape.str());
   std::shared_ptr<void> memory = allocate(bytes, context);
   void *data = memory.get();
-  return {data, dtype, shape, std::nullopt, std::move(memory)};
+  return {data, dtype, shape, strides, std::move(memory)};
 }
 
 bool mayOverlap(const Array &a, const Array &b) {

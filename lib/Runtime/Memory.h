@@ -11,8 +11,17 @@ int64_t countElements(const Shape &shape);
 /// From the context's allocator if it has one. Throws if there is no memory.
 std::shared_ptr<void> allocate(size_t bytes, const Context &context);
 
-/// A new row-major array, its elements not set.
-Array allocateArray(DType dtype, const Shape &shape, const Context &context);
+/// A new array, its elements not set. Its strides must leave no gaps.
+Array allocateArray(DType dtype, const Shape &shape,
+                    const std::optional<Strides> &strides,
+                    const Context &context);
+
+/// The address of the first element, in the unit of the strides.
+inline intptr_t originOf(const Array &array) {
+  auto address = reinterpret_cast<intptr_t>(array.rawData());
+  return array.encoding() == Encoding::Packed ? 8 * address + array.bitOffset()
+                                              : address;
+}
 
 /// Whether the two could share a byte; exact only to the ends of each.
 bool mayOverlap(const Array &a, const Array &b);

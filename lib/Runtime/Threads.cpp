@@ -132,3 +132,13 @@ void runtime::parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
 }
 
 } // namespace reduc
+
+int reduc_get_num_threads() noexcept try {
+  return reduc::numThreads();
+} catch (const reduc::Error &) {
+  return 0;
+}
+
+void reduc_set_num_threads(int count) noexcept {
+  reduc::chosenThreads = std::clamp(count, 1, reduc::kMaxThreads);
+}

@@ -25,6 +25,8 @@ struct CpuPipelineOptions : mlir::PassPipelineOptions<CpuPipelineOptions> {
       *this, "native-ldexp",
       llvm::cl::desc(
           "Whether the target scales by a power of two in one instruction")};
+  Option<bool> fuse{*this, "fuse", llvm::cl::desc("Run reduc-fuse"),
+                    llvm::cl::init(true)};
   Option<bool> orderLoops{*this, "order-loops",
                           llvm::cl::desc("Run reduc-order-loops"),
                           llvm::cl::init(true)};
@@ -35,6 +37,8 @@ struct CpuPipelineOptions : mlir::PassPipelineOptions<CpuPipelineOptions> {
                          llvm::cl::init(true)};
   Option<bool> peelInit{*this, "peel-init",
                         llvm::cl::desc("Run reduc-peel-init"),
+                        llvm::cl::init(true)};
+  Option<bool> unswitch{*this, "unswitch", llvm::cl::desc("Run reduc-unswitch"),
                         llvm::cl::init(true)};
 };
 

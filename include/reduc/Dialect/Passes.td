@@ -10,6 +10,22 @@ class Reduc_Pass<string name> : Pass<name, "::mlir::ModuleOp"> {
 def VectorBytesOption : Option<"vectorBytes", "vector-bytes", "unsigned", "32",
                                "The size of a vector register">;
 
+def Fuse : Reduc_Pass<"reduc-fuse"> {
+  let summary = "Make one pass over memory of what would be several";
+  let description = [{
+    In this order, it:
+
+    - **Inlines** each `reduc.map` and `reduc.ifelse` into the ops that read it.
+    - **Joins** reductions over the same dims of the same space, if neither
+      feeds the other, into one with a tuple state. A fold joins only folds,
+      and `best` joins nothing. Where it takes the example layouts to show that
+      two spaces are equal, it leaves a `reduc.same_space`.
+    - **Prepares** what is computed from broadcast inputs alone in a small
+      `reduc.map` of its own, if that saves work or memory traffic.
+    - **Finishes** a reduction with each map that reads its results alone.
+  }];
+}
+
 def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
   let summary = "Turn each reduction into a kernel with its loops in memory order";
   let description = [{
@@ -20,6 +36,9 @@ def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
     The kernel is a `reduc.each` for each kept loop around one `reduc.chain`. Its
     state is the reducer's, made total: skipping becomes a count of the elements
     present, and float sums get a wider state.
+
+    The kernel for `best` tests each element against the worst of a heap in
+    local memory, and runs over tasks from the start.
 
     Every later pass also accepts a `reduc.reduce`, and first makes this kernel
     of it with one loop for each dim, in logical order.
@@ -72,6 +91,21 @@ def PeelInit : Reduc_Pass<"reduc-peel-init"> {
 
     Chains of chains and `cold` ones keep that test, since it runs rarely there
     and peeling would copy whole loops.
+  }];
+}
+
+def Unswitch : Reduc_Pass<"reduc-unswitch"> {
+  let summary = "Skip the side of a select that no lane takes";
+  let description = [{
+    - **Uniform blocks.** The loads and costly ops that only one side of an
+      `arith.select` needs go behind a test of whether any lane takes that side.
+    - **Hoisting.** What a loop does not change, loads of inputs included, moves
+      out of it.
+    - **Unswitching.** An innermost loop that branches on such a value becomes
+      one loop for each answer.
+
+    So an `ifelse` whose condition is constant along a row copies that row, and
+    a side that is never taken is never read.
   }];
 }
 

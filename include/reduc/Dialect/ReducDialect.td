@@ -10,11 +10,11 @@ def Reduc_Dialect : Dialect {
   let cppNamespace = "::reduc::ir";
   let summary = "Reductions over the dims of strided arrays";
   let description = [{
-    A program is a `func.func` of `reduc.reduce` ops on tensors. That op, with
-    `reduc.yield`, `reduc.position` and `reduc.count` inside it, is all that is
-    written by hand.
+    A program is a `func.func` of `reduc.reduce`, `reduc.map` and `reduc.ifelse`
+    ops on tensors. Those, with `reduc.yield`, `reduc.position` and `reduc.count`
+    inside them, are all that is written by hand.
 
-    The passes turn each `reduc.reduce` into a `reduc.launch` of kernels, which
+    The passes turn each of the three into a `reduc.launch` of kernels, which
     are made of the remaining ops.
   }];
   let dependentDialects = [
@@ -52,8 +52,9 @@ def Reduc_LayoutAttr : AttrDef<Reduc_Dialect, "Layout"> {
   let summary = "An example of how an argument or result lies in memory";
   let description = [{
     The passes compile for the layout class of this example: for all arrays
-    that would get the same plan. Strides are in bytes, and `swapped` means the
-    opposite byte order. Without this attribute, an array is taken to be
+    that would get the same plan. Strides are in bytes. `swapped` means the
+    opposite byte order, and `packed` booleans of one bit each, whose strides
+    count bits. Without this attribute, an array is taken to be
     row-major and its dynamic extents may be anything.
 
     The JIT sets it from the arrays of each call, replacing what was written.
@@ -64,7 +65,8 @@ def Reduc_LayoutAttr : AttrDef<Reduc_Dialect, "Layout"> {
     ```
   }];
   let parameters = (ins ArrayRefParameter<"int64_t">:$shape,
-                        ArrayRefParameter<"int64_t">:$strides, "bool":$swapped);
+                        ArrayRefParameter<"int64_t">:$strides,
+                        "::reduc::Encoding":$encoding);
   let hasCustomAssemblyFormat = 1;
 }
 
@@ -77,7 +79,7 @@ def Reduc_PlanAttr : AttrDef<Reduc_Dialect, "Plan"> {
     A `?` is left to run time. Then come, where they apply: the loop with the
     vector `lanes`, the rows that a `strip` takes at a time and whether they are
     `banded`, the distance to `prefetch` at, whether tasks leave states to be `merged`, whether the reduced dims are `maybe_empty` or
-    `empty`, and the `swapped` operands.
+    `empty`, and the `swapped` and `packed` operands.
 
     ```mlir
     #reduc.plan<reduced [0] runs 1 to ? strides [?, 0, 0],

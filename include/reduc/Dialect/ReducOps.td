@@ -29,6 +29,7 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
     | `finish` | the last state | an element of each result | the state is the result |
     | `lift` | an element of each `init` | a state | the elements are the state |
     | `empty` | nothing | the results for no elements | no elements is an error |
+    | `vacant` | nothing | the results if all were skipped | see Skipping |
 
     A state is one or more scalars, and needs no identity. `init` takes scalars,
     or tensors that broadcast to the results; it counts once for each output,
@@ -70,8 +71,30 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
     #### Skipping
 
     `map` may end in `reduc.yield ... if %keep`. An output whose elements were
-    all skipped is its `init`, else the `empty` value, else NaN if it is a
-    float, and else an error.
+    all skipped is its `init`, else the `vacant` value, else the `empty` value,
+    else NaN if it is a float, and else an error. A mask is one more input, from
+    which `map` computes `%keep`.
+
+    #### The best n
+
+    `best n`, for n up to 1024, takes the place of `combine`. It keeps the n
+    best states, and gives the results a last dim of that extent, best first.
+    `beats` is a strict weak order on two states; without it they all tie. Ties
+    go to the earliest element, or with `latest` to the latest. `finish` applies
+    to each state that was kept, and `vacant`, which is required, to the places
+    left over.
+
+    ```mlir
+    %top = reduc.reduce %a dims [1] best 3
+      beats(%l: f32, %r: f32) {
+        %more = arith.cmpf ogt, %l, %r : f32
+        reduc.yield %more : i1
+      }
+      vacant {
+        %zero = arith.constant 0.0 : f32
+        reduc.yield %zero : f32
+      } : tensor<?x?xf32> -> tensor<?x3xf32>
+    ```
 
     #### Block form
 
@@ -79,8 +102,9 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
     a block of at most `length` elements. `anchor` combines the leading fields
     of their states. `terms` takes that anchor and one element's state, and
     what it yields is summed over the block. `close` turns the anchor, those
-    sums and the number of elements into the block's state. The reference
-    lowering ignores all three.
+    sums and the number of elements into the block's state, or into its leading
+    fields if `combine` gets the others without them. The reference lowering
+    ignores all three.
 
     ```mlir
     block 512 anchor(%l: f64, %r: f64) { ... }
@@ -92,14 +116,25 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
   let arguments = (ins Variadic<AnyType>:$inputs, Variadic<AnyType>:$inits,
                        DenseI64ArrayAttr:$dims, UnitAttr:$keepdims,
                        OptionalAttr<Reduc_OrderAttr>:$order,
-                       OptionalAttr<I64Attr>:$length);
+                       OptionalAttr<I64Attr>:$length,
+                       OptionalAttr<I64Attr>:$best, UnitAttr:$latest);
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region Reduc_OptionalRegion:$lift, Reduc_OptionalRegion:$map,
                         Reduc_OptionalRegion:$combine,
                         Reduc_OptionalRegion:$anchor,
                         Reduc_OptionalRegion:$terms, Reduc_OptionalRegion:$close,
                         Reduc_OptionalRegion:$finish,
-                        Reduc_OptionalRegion:$empty);
+                        Reduc_OptionalRegion:$empty,
+                        Reduc_OptionalRegion:$vacant,
+                        Reduc_OptionalRegion:$beats);
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$types,
+                                 "::mlir::ValueRange":$inputs,
+                                 "::mlir::ValueRange":$inits,
+                                 "::llvm::ArrayRef<int64_t>":$dims,
+                                 "bool":$keepdims), [{
+    build($_builder, $_state, types, inputs, inits, dims, keepdims, nullptr,
+          nullptr, nullptr, false);
+  }]>];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
@@ -112,12 +147,76 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
     ::llvm::SmallVector<::mlir::Type> getStateTypes();
     /// As declared, or else as inferred from `combine`.
     OrderClass getEffectiveOrder();
+    /// The condition on which `map` keeps an element; null if it keeps all.
+    ::mlir::Value getKeep();
+  }];
+}
+
+def Reduc_MapOp : Reduc_Op<"map", [Pure]> {
+  let summary = "Computes each element of its results from those of its inputs";
+  let description = [{
+    The inputs broadcast together, and the region is like a reduction's `map`.
+    `reduc-fuse` moves it into the reductions that read its results, or into the
+    one that it reads.
+
+    ```mlir
+    %root = reduc.map %sums { math.sqrt } : tensor<?xf32> -> tensor<?xf32>
+    %above = reduc.map %a, %row (%x: f32, %limit: f32) {
+      %more = arith.cmpf ogt, %x, %limit : f32
+      reduc.yield %more : i1
+    } : tensor<?x?xf32>, tensor<?xf32> -> tensor<?x?xi1>
+    ```
+  }];
+  let arguments = (ins Variadic<AnyType>:$inputs);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region Reduc_OptionalRegion:$region);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Reduc_IfElseOp : Reduc_Op<"ifelse", [Pure]> {
+  let summary = "Takes each element from one of two operands";
+  let description = [{
+    Each operand is a tensor or a scalar, and they broadcast together. A
+    condition of any type is true where it is not zero. This is short for a
+    `reduc.map` of `arith.select`.
+
+    ```mlir
+    %r = reduc.ifelse %column, %a, %zero
+        : tensor<?x1xi1>, tensor<?x?xf64>, f64 -> tensor<?x?xf64>
+    ```
+  }];
+  let arguments = (ins AnyType:$condition, AnyType:$ifTrue, AnyType:$ifFalse);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $condition `,` $ifTrue `,` $ifFalse attr-dict `:` type($condition) `,`
+    type($ifTrue) `,` type($ifFalse) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Reduc_SameSpaceOp : Reduc_Op<"same_space", [AttrSizedOperandSegments]> {
+  let summary = "Refuses a call unless two lists of tensors broadcast alike";
+  let description = [{
+    `reduc-fuse` leaves this where it joined two reductions whose shapes were
+    equal in the example layouts, but need not be.
+
+    ```mlir
+    reduc.same_space (%x, %w : tensor<?xf32>, tensor<?xf32>), (%w : tensor<?xf32>)
+    ```
+  }];
+  let arguments = (ins Variadic<AnyRankedTensor>:$first,
+                       Variadic<AnyRankedTensor>:$second);
+  let assemblyFormat = [{
+    ` ` `(` $first `:` type($first) `)` `,` `(` $second `:` type($second) `)`
+    attr-dict
   }];
 }
 
 def Reduc_YieldOp : Reduc_Op<"yield", [
     Pure, Terminator, AttrSizedOperandSegments,
-    ParentOneOf<["ReduceOp", "ChainOp", "EachOp"]>]> {
+    ParentOneOf<["ReduceOp", "MapOp", "ChainOp", "EachOp", "ForLanesOp"]>]> {
   let summary = "Ends a region with its values";
   let description = [{
     In `map`, an element is skipped unless the condition after `if` is true.
@@ -179,7 +278,7 @@ def Reduc_LaunchOp : Reduc_Op<"launch", [
                        Variadic<AnyType>:$scalars,
                        DenseI64ArrayAttr:$dims, UnitAttr:$keepdims,
                        Reduc_OrderAttr:$order, UnitAttr:$usesPosition,
-                       UnitAttr:$needsElements,
+                       UnitAttr:$needsElements, OptionalAttr<I64Attr>:$best,
                        I64Attr:$stateBytes, Reduc_PlanAttr:$plan,
                        UnitAttr:$split, OptionalAttr<FlatSymbolRefAttr>:$main,
                        OptionalAttr<FlatSymbolRefAttr>:$merge,
@@ -278,6 +377,29 @@ def Reduc_ChainOp : Reduc_Op<"chain", [
   }];
 }
 
+def Reduc_ForLanesOp : Reduc_Op<"for_lanes", [
+    RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "Scalar code for the lanes where a condition holds";
+  let description = [{
+    The body runs once for each such lane, in order, on that lane of each
+    operand. It is the rare path of a loop whose common one is a vector test.
+
+    ```mlir
+    reduc.for_lanes %wins : vector<16xi1> (%x : vector<16xf32>) {
+    ^bb0(%lane: f32):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins BoolLike:$condition, Variadic<AnyType>:$values);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $condition `:` type($condition) ` ` `(` $values `:` type($values) `)`
+    attr-dict-with-keyword $region
+  }];
+  let hasVerifier = 1;
+}
+
 def Reduc_ParamOp : Reduc_Op<"param", [
     Pure, DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
   let summary = "A slot of the kernel's frame";
@@ -340,13 +462,17 @@ def Reduc_LoadOp : Reduc_Op<"load", [
     It needs no alignment and touches no other byte. A boolean is an `i8` here.
     `swapped` reverses the bytes of each element. With `prefetch`, a vector also
     asks the cache for what lies that many bytes beyond it.
+
+    With `packed`, each element is one bit, least significant first, and the
+    base and offset both count bits.
   }];
   let arguments = (ins Reduc_Pointer:$base, SignlessIntegerLike:$offset,
-                       UnitAttr:$swapped, OptionalAttr<I64Attr>:$prefetch);
+                       UnitAttr:$swapped, UnitAttr:$packed,
+                       OptionalAttr<I64Attr>:$prefetch);
   let results = (outs Reduc_Stored:$result);
   let assemblyFormat = [{
-    $base `[` $offset `]` (`swapped` $swapped^)? (`prefetch` $prefetch^)?
-    attr-dict `:` type($result)
+    $base `[` $offset `]` (`swapped` $swapped^)? (`packed` $packed^)?
+    (`prefetch` $prefetch^)? attr-dict `:` type($result)
   }];
 }
 
@@ -393,10 +519,11 @@ def Reduc_VacantIfOp : Reduc_Op<"vacant_if", [MemoryEffects<[MemWrite]>]> {
   let summary = "Tells the host if an output has no value";
   let description = [{
     If the condition holds in any lane, the call ends in an error once its
-    tasks have run.
+    tasks have run. A reduction may hold it in `finish`.
   }];
-  let arguments = (ins BoolLike:$condition, Reduc_Pointer:$frame);
-  let assemblyFormat = "$condition `,` $frame attr-dict `:` type($condition)";
+  let arguments = (ins BoolLike:$condition);
+  let assemblyFormat = "$condition attr-dict `:` type($condition)";
+  let hasVerifier = 1;
 }
 
 #endif // REDUC_OPS_TD

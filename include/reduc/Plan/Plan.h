@@ -50,9 +50,10 @@ struct Plan {
   /// Whether tasks share outputs, and so leave states for a merge.
   bool merged = false;
   Emptiness emptiness = Emptiness::Never;
-  /// The operands that are stored in the opposite byte order.
-  Ints swapped;
+  /// The operands of each encoding but the native one.
+  Ints swapped, packed;
 
+  Encoding encodingOf(size_t operand) const;
   std::optional<unsigned> innermostKeptLoop() const;
   bool operator==(const Plan &) const = default;
 };

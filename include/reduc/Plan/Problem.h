@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "reduc/DType.h"
 #include "reduc/Order.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -20,7 +21,7 @@ using Ints = llvm::SmallVector<int64_t, 4>;
 struct Layout {
   Ints shape;
   Ints strides;
-  bool swapped = false;
+  Encoding encoding = Encoding::Native;
 
   static Layout rowMajor(llvm::ArrayRef<int64_t> shape, int64_t elementSize);
 };
@@ -30,7 +31,7 @@ struct Layout {
 struct Operand {
   int64_t elementSize = 0;
   Ints strides;
-  bool swapped = false;
+  Encoding encoding = Encoding::Native;
 };
 
 /// All that a plan may know of a reducer.
@@ -38,6 +39,9 @@ struct Traits {
   Order order = Order::Fold;
   bool usesPosition = false;
   int64_t stateBytes = 0;
+  /// If not 0, the state is a heap of this many elements in memory, and the
+  /// results have a last dim of that extent.
+  int64_t best = 0;
 };
 
 struct Problem {
@@ -58,6 +62,10 @@ struct Problem {
   bool hasNoOutputs() const { return hasZeroExtent(/*reduced=*/false); }
   /// The input bytes behind one point of the iteration space.
   int64_t bytesPerElement() const;
+  /// The input that covers the most memory, and so decides the loop order.
+  size_t dominantInput() const;
+  /// The dims of more than one element, by that input's strides, largest first.
+  Ints dimsInMemoryOrder() const;
 
 private:
   bool hasZeroExtent(bool reduced) const;

@@ -47,6 +47,11 @@ struct Stage {
   Ints operands() const;
 };
 
+/// Two lists of buffers that must broadcast to the same shape.
+struct SameSpace {
+  Ints first, second;
+};
+
 /// Runs its stages in order, allocating each one's results first.
 struct Schedule {
   std::string name;
@@ -55,6 +60,7 @@ struct Schedule {
   unsigned numArguments = 0;
   std::vector<Stage> stages;
   Ints results;
+  std::vector<SameSpace> sameSpaces;
 
   std::string serialize() const;
   static llvm::Expected<Schedule> deserialize(llvm::StringRef text);
@@ -73,6 +79,15 @@ struct Instance {
 std::variant<Instance, Error>
 instantiate(const Schedule &schedule, llvm::ArrayRef<Layout> arguments,
             llvm::ArrayRef<std::optional<Layout>> outs);
+
+/// A dense layout for the `index`th result, whose dims are in the order that
+/// they have in its stage's input. Nothing where that says no more than
+/// row-major does.
+std::optional<Layout> layoutLikeInput(const Schedule &schedule,
+                                      const Instance &instance, size_t index);
+
+/// Widens `space` to take in `shape`, if the two broadcast.
+bool broadcastInto(Ints &space, const Ints &shape);
 
 Error wrongOutShape(std::span<const int64_t> out,
                     std::span<const int64_t> result);

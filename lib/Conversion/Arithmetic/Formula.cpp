@@ -166,8 +166,7 @@ static Values patchRow(Emitter &b, Value rare, ValueRange results,
       return after;
     });
   };
-  Value any = b.make<vector::ReductionOp>(vector::CombiningKind::OR, rare);
-  return onlyIf(any, results, [&] {
+  return onlyIf(anyLane(b, rare), results, [&] {
     Value flags = b.convert<ExtSIOp>(rare, b.getI8Type());
     return b.loop({b.index(0), b.index(numLanes(rare.getType()))}, results,
                   [&](Value lane, ValueRange before) {

@@ -25,12 +25,12 @@ namespace reduc::ir {
 namespace {
 
 LogicalResult replaceBySchedule(func::FuncOp function) {
+  for (Operation *op : stageOps(function))
+    if (!isa<LaunchOp>(op))
+      return op->emitOpError("must be lowered to loops first");
   FailureOr<plan::Schedule> schedule = readSchedule(function);
   if (failed(schedule))
     return failure();
-  for (Operation *op : stageOps(function))
-    if (isa<ReduceOp>(op))
-      return op->emitOpError("must be lowered to loops first");
 
   std::string text = schedule->serialize();
   Emitter b(function);

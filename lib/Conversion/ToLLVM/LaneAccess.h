@@ -15,6 +15,9 @@ mlir::Value advance(Emitter &b, mlir::Value pointer, mlir::Value bytes);
 
 mlir::Value loadLanes(Emitter &b, mlir::Type type, mlir::Value base,
                       mlir::Value offset, std::optional<int64_t> prefetch);
+/// The same for elements of one bit, which it widens to bytes.
+mlir::Value loadBits(Emitter &b, mlir::Type type, mlir::Value base,
+                     mlir::Value offset);
 void storeLanes(Emitter &b, mlir::Value value, mlir::Value base,
                 mlir::Value offset, std::optional<int64_t> prefetch);
 

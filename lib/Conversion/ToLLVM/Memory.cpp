@@ -2,7 +2,7 @@
 
 #include "Conversion/ToLLVM/LaneAccess.h"
 #include "Dialect/IR/Vectors.h"
-#include "reduc/Plan/Frame.h"
+#include "Dialect/Transforms/Kernel.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -35,16 +35,6 @@ Value swapBytes(Emitter &b, Value value) {
                                      getElementTypeOrSelf(value));
 }
 
-Value anyLane(Emitter &b, Value condition) {
-  if (!isa<VectorType>(condition.getType()))
-    return condition;
-  Value any = b.boolean(false);
-  for (Value row : rowsOf(b, condition))
-    any = b.make<arith::OrIOp>(
-        any, b.make<vector::ReductionOp>(vector::CombiningKind::OR, row));
-  return any;
-}
-
 // Pointer operands are read by number, since their type is LLVM's by now.
 
 Value lower(Emitter &b, ParamOp op) {
@@ -61,6 +51,8 @@ Value lower(Emitter &b, LocalOp op) {
 }
 
 Value lower(Emitter &b, LoadOp op) {
+  if (op.getPacked())
+    return loadBits(b, op.getType(), op->getOperand(0), op.getOffset());
   Value value = loadLanes(b, op.getType(), op->getOperand(0), op.getOffset(),
                           op.getPrefetch());
   return op.getSwapped() ? swapBytes(b, value) : value;
@@ -73,18 +65,15 @@ Value lower(Emitter &b, StoreOp op) {
 }
 
 Value lower(Emitter &b, VacantIfOp op) {
-  b.branch(
-      anyLane(b, op.getCondition()),
-      [&] {
-        // Tasks on other threads may be setting it too.
-        auto store = b.make<LLVM::StoreOp>(
-            b.index(1),
-            frameSlot(b, op->getOperand(1), plan::FrameLayout::kVacant),
-            sizeof(int64_t));
-        store.setOrdering(LLVM::AtomicOrdering::monotonic);
-        return Values();
-      },
-      [] { return Values(); });
+  b.when(anyLane(b, op.getCondition()), [&] {
+    // Tasks on other threads may be setting it too.
+    auto store =
+        b.make<LLVM::StoreOp>(b.index(1),
+                              frameSlot(b, b.function().getArgument(Frame),
+                                        plan::FrameLayout::kVacant),
+                              sizeof(int64_t));
+    store.setOrdering(LLVM::AtomicOrdering::monotonic);
+  });
   return {};
 }
 

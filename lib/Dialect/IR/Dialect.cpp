@@ -44,7 +44,7 @@ void ReducDialect::initialize() {
 }
 
 static LogicalResult verifyLayout(Operation *op, Type type,
-                                  NamedAttribute attribute) {
+                                  NamedAttribute attribute, bool isResult) {
   auto layout = dyn_cast<LayoutAttr>(attribute.getValue());
   if (attribute.getName() != kLayoutAttrName || !layout)
     return op->emitError() << "expected " << kLayoutAttrName
@@ -59,6 +59,9 @@ static LogicalResult verifyLayout(Operation *op, Type type,
       llvm::is_contained(layout.getStrides(), plan::kDynamic))
     return op->emitError() << "a layout is an example, so it has no '?' and no "
                               "negative extent";
+  if (layout.getEncoding() == Encoding::Packed &&
+      (!scalarType(type).isInteger(1) || isResult))
+    return op->emitError() << "only an argument of i1 may be packed";
   return success();
 }
 
@@ -66,17 +69,17 @@ LogicalResult ReducDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                      unsigned index,
                                                      NamedAttribute attribute) {
   auto function = dyn_cast<FunctionOpInterface>(op);
-  return function
-             ? verifyLayout(op, function.getArgumentTypes()[index], attribute)
-             : success();
+  return function ? verifyLayout(op, function.getArgumentTypes()[index],
+                                 attribute, false)
+                  : success();
 }
 
 LogicalResult ReducDialect::verifyRegionResultAttribute(
     Operation *op, unsigned, unsigned index, NamedAttribute attribute) {
   auto function = dyn_cast<FunctionOpInterface>(op);
-  return function
-             ? verifyLayout(op, function.getResultTypes()[index], attribute)
-             : success();
+  return function ? verifyLayout(op, function.getResultTypes()[index],
+                                 attribute, true)
+                  : success();
 }
 
 Attribute LayoutAttr::parse(AsmParser &parser, Type) {
@@ -85,15 +88,19 @@ Attribute LayoutAttr::parse(AsmParser &parser, Type) {
       parseInts(parser, shape) || parser.parseKeyword("strides") ||
       parseInts(parser, strides))
     return {};
-  bool swapped = accept(parser, "swapped");
+  Encoding encoding = accept(parser, "swapped")  ? Encoding::Swapped
+                      : accept(parser, "packed") ? Encoding::Packed
+                                                 : Encoding::Native;
   if (parser.parseGreater())
     return {};
-  return get(parser.getContext(), shape, strides, swapped);
+  return get(parser.getContext(), shape, strides, encoding);
 }
 
 void LayoutAttr::print(AsmPrinter &printer) const {
   printer << "<shape " << formatInts(getShape()) << " strides "
-          << formatInts(getStrides()) << (getSwapped() ? " swapped>" : ">");
+          << formatInts(getStrides())
+          << (getEncoding() == Encoding::Swapped ? " swapped" : "")
+          << (getEncoding() == Encoding::Packed ? " packed" : "") << '>';
 }
 
 Attribute PlanAttr::parse(AsmParser &parser, Type) {
@@ -123,6 +130,7 @@ Attribute PlanAttr::parse(AsmParser &parser, Type) {
   else if (accept(parser, "empty"))
     plan.emptiness = plan::Emptiness::Always;
   if ((accept(parser, "swapped") && parseInts(parser, plan.swapped)) ||
+      (accept(parser, "packed") && parseInts(parser, plan.packed)) ||
       parser.parseGreater())
     return {};
   return get(parser.getContext(), plan);
@@ -151,6 +159,8 @@ void PlanAttr::print(AsmPrinter &printer) const {
                                                          : " empty");
   if (!plan.swapped.empty())
     printer << " swapped " << formatInts(plan.swapped);
+  if (!plan.packed.empty())
+    printer << " packed " << formatInts(plan.packed);
   printer << '>';
 }
 

@@ -70,12 +70,13 @@ Values Emitter::select(Value condition, ValueRange ifTrue, ValueRange ifFalse) {
 
 Values Emitter::loop(const Span &span, ValueRange carried,
                      function_ref<Values(Value, ValueRange)> body) {
-  return make<scf::ForOp>(
-             span.lower, span.upper, index(span.step), carried,
-             [&](OpBuilder &, Location, Value index, ValueRange state) {
-               make<scf::YieldOp>(body(index, state));
-             })
-      .getResults();
+  // The body is filled in afterwards, so that it can find its function.
+  auto op = make<scf::ForOp>(span.lower, span.upper, index(span.step), carried,
+                             [](OpBuilder &, Location, Value, ValueRange) {});
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(op.getBody());
+  make<scf::YieldOp>(body(op.getInductionVar(), op.getRegionIterArgs()));
+  return op.getResults();
 }
 
 Values Emitter::branch(Value condition, function_ref<Values()> ifTrue,
@@ -85,6 +86,45 @@ Values Emitter::branch(Value condition, function_ref<Values()> ifTrue,
              [&](OpBuilder &, Location) { make<scf::YieldOp>(ifTrue()); },
              [&](OpBuilder &, Location) { make<scf::YieldOp>(ifFalse()); })
       .getResults();
+}
+
+void Emitter::when(Value condition, function_ref<void()> body) {
+  auto op = make<scf::IfOp>(condition, /*withElseRegion=*/false);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(op.thenBlock());
+  body();
+}
+
+Values Emitter::loopWhile(ValueRange carried, Body test, Body step) {
+  InsertionGuard guard(*this);
+  Block *outer = getInsertionBlock();
+  Block::iterator at = getInsertionPoint();
+  auto enter = [&](Region &region, TypeRange types) {
+    return createBlock(&region, {}, types,
+                       SmallVector<Location>(types.size(), getLoc()))
+        ->getArguments();
+  };
+  // The types of the results are known only once the test is built.
+  auto draft = make<scf::WhileOp>(TypeRange(), carried);
+  Values tested = test(enter(draft.getBefore(), carried.getTypes()));
+  ValueRange passed = ValueRange(tested).drop_front();
+  make<scf::ConditionOp>(tested.front(), passed);
+
+  setInsertionPoint(outer, at);
+  auto op = make<scf::WhileOp>(passed.getTypes(), carried);
+  op.getBefore().takeBody(draft.getBefore());
+  draft.erase();
+  make<scf::YieldOp>(step(enter(op.getAfter(), op.getResultTypes())));
+  return op.getResults();
+}
+
+void Emitter::forLanes(Value condition, ValueRange values,
+                       function_ref<void(ValueRange)> body) {
+  fill(make<ForLanesOp>(condition, values).getRegion(), values.getTypes(),
+       [&](ValueRange lane) {
+         body(lane);
+         return Values();
+       });
 }
 
 void Emitter::each(const Span &span, bool vectorize,
@@ -139,19 +179,21 @@ static IntegerAttr unlessZero(Builder &b, int64_t value) {
   return value != 0 ? b.getI64IntegerAttr(value) : nullptr;
 }
 
-Value Emitter::load(Type type, Value base, Value offset, bool swapped,
+Value Emitter::load(Type type, Value base, Value offset, Encoding encoding,
                     int64_t prefetch) {
   bool isBool = type.isInteger(1);
-  Value value = make<LoadOp>(isBool ? getI8Type() : type, base, offset, swapped,
-                             unlessZero(*this, prefetch));
+  Value value = make<LoadOp>(
+      isBool ? getI8Type() : type, base, offset, encoding == Encoding::Swapped,
+      encoding == Encoding::Packed, unlessZero(*this, prefetch));
   return isBool ? isNonzero(value) : value;
 }
 
-void Emitter::store(Value value, Value base, Value offset, bool swapped,
+void Emitter::store(Value value, Value base, Value offset, Encoding encoding,
                     int64_t prefetch) {
-  if (value.getType().isInteger(1))
+  if (getElementTypeOrSelf(value).isInteger(1))
     value = convert<arith::ExtUIOp>(value, getI8Type());
-  make<StoreOp>(value, base, offset, swapped, unlessZero(*this, prefetch));
+  make<StoreOp>(value, base, offset, encoding == Encoding::Swapped,
+                unlessZero(*this, prefetch));
 }
 
 func::FuncOp Emitter::function() {
@@ -165,7 +207,7 @@ Values Emitter::mapped(ValueRange values) const {
 
 void Emitter::copy(Operation &op) {
   if (!op.hasTrait<OpTrait::Elementwise>() &&
-      !isa<LoadOp, StoreOp, VacantIfOp>(op)) {
+      !isa<ForLanesOp, LoadOp, StoreOp, VacantIfOp>(op)) {
     clone(op, mapping);
     return;
   }

@@ -81,6 +81,12 @@ public:
               llvm::function_ref<Values(Value index, ValueRange carried)> body);
   Values branch(Value condition, llvm::function_ref<Values()> ifTrue,
                 llvm::function_ref<Values()> ifFalse);
+  void when(Value condition, llvm::function_ref<void()> body);
+  /// `test` gives whether to go on, and then values: for `step` if so, and else
+  /// as the results. `step` gives what `test` takes next.
+  Values loopWhile(ValueRange carried, Body test, Body step);
+  void forLanes(Value condition, ValueRange values,
+                llvm::function_ref<void(ValueRange lane)> body);
   void each(const Span &span, bool vectorize,
             llvm::function_ref<void(Value index, Value slot)> body);
   ChainOp chainOp(const ChainSpec &spec, Body element, Combiner combine);
@@ -95,10 +101,10 @@ public:
 
   // Memory. Booleans are bytes there.
   Value offset(ValueRange indices, ValueRange strides);
-  Value load(Type type, Value base, Value offset, bool swapped = false,
-             int64_t prefetch = 0);
-  void store(Value value, Value base, Value offset, bool swapped = false,
-             int64_t prefetch = 0);
+  Value load(Type type, Value base, Value offset,
+             Encoding encoding = Encoding::Native, int64_t prefetch = 0);
+  void store(Value value, Value base, Value offset,
+             Encoding encoding = Encoding::Native, int64_t prefetch = 0);
 
   /// The function that is being inserted into.
   mlir::func::FuncOp function();

@@ -262,15 +262,16 @@ LogicalResult ChainOp::verify() {
 
 LogicalResult ChainOp::verifyRegions() {
   TypeRange state = getResultTypes();
-  return failure((!getFrom().empty() &&
-                  failed(verifyTypes(*this, "starts from", getFrom().getTypes(),
-                                     "the state is", state))) ||
-                 failed(verifyTypes(*this, "has elements of",
-                                    yielded(getElement()).getTypes(),
-                                    "the state is", state)) ||
-                 failed(verifyCombine(*this, "combine", getCombine(), state)) ||
-                 failed(verifyBlockForm(*this, getLength(), getAnchor(),
-                                        getTerms(), getClose(), state)));
+  return failure(
+      (!getFrom().empty() &&
+       failed(verifyTypes(*this, "starts from", getFrom().getTypes(),
+                          "the state is", state))) ||
+      failed(verifyTypes(*this, "has elements of",
+                         yielded(getElement()).getTypes(), "the state is",
+                         state)) ||
+      failed(verifyCombine(*this, "combine", getCombine(), state)) ||
+      failed(verifyBlockForm(*this, getLength(), getCombine(), getAnchor(),
+                             getTerms(), getClose(), state)));
 }
 
 //===----------------------------------------------------------------------===//
@@ -316,6 +317,20 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
       return failure();
   }
   return success();
+}
+
+LogicalResult ForLanesOp::verify() {
+  Types lanes, spread;
+  for (Type type : getValues().getTypes()) {
+    lanes.push_back(getElementTypeOrSelf(type));
+    spread.push_back(typeLike(getCondition().getType(), lanes.back()));
+  }
+  return failure(
+      failed(verifyTypes(*this, "has operands of", getValues().getTypes(),
+                         "the condition's lanes need", spread)) ||
+      failed(verifyTypes(*this, "has a body that takes",
+                         getRegion().getArgumentTypes(), "a lane holds",
+                         lanes)));
 }
 
 void ParamOp::getAsmResultNames(OpAsmSetValueNameFn setName) {

@@ -2,20 +2,15 @@
 
 #include "Dialect/IR/Regions.h"
 #include "Dialect/IR/Syntax.h"
+#include "Dialect/IR/Tensors.h"
 #include "reduc/Shape.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Traits.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
 namespace reduc::ir {
-
-static Types scalarTypes(TypeRange types) {
-  return llvm::map_to_vector(types, [](Type type) { return scalarType(type); });
-}
 
 int64_t ReduceOp::getRank() {
   int64_t rank = 0;
@@ -37,7 +32,15 @@ Types ReduceOp::getStateTypes() {
                          : TypeRange(yielded(getMap()).getTypes()));
 }
 
+Value ReduceOp::getKeep() {
+  return getMap().empty()
+             ? Value()
+             : cast<YieldOp>(getMap().front().getTerminator()).getKeep();
+}
+
 OrderClass ReduceOp::getEffectiveOrder() {
+  if (getBest())
+    return OrderClass::Associative;
   bool allLone =
       llvm::all_of(llvm::seq<unsigned>(getStateTypes().size()),
                    [&](unsigned field) { return loneOp(getCombine(), field); });
@@ -66,7 +69,8 @@ ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &result) {
   Region *anchor = result.addRegion(), *terms = result.addRegion(),
          *close = result.addRegion();
   RegionSyntax finish(result.addRegion());
-  Region *empty = result.addRegion();
+  Region *empty = result.addRegion(), *vacant = result.addRegion();
+  RegionSyntax beats(result.addRegion());
 
   auto parseClause = [&](StringRef keyword, SMLoc at) -> ParseResult {
     if (std::optional<OrderClass> order = symbolizeOrderClass(keyword)) {
@@ -85,18 +89,27 @@ ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &result) {
                      parser.parseRParen());
     if (keyword == "block")
       return parseBlockForm(parser, properties.length, *anchor, *terms, *close);
-    if (keyword == "empty")
-      return parser.parseRegion(*empty);
+    if (keyword == "best") {
+      if (parser.parseAttribute(properties.best, builder.getI64Type()))
+        return failure();
+      if (accept(parser, "latest"))
+        properties.latest = builder.getUnitAttr();
+      return success();
+    }
+    if (keyword == "empty" || keyword == "vacant")
+      return parser.parseRegion(keyword == "empty" ? *empty : *vacant);
     if (auto *region = llvm::StringSwitch<RegionSyntax *>(keyword)
                            .Case("lift", &lift)
                            .Case("map", &map)
                            .Case("combine", &combine)
+                           .Case("beats", &beats)
                            .Case("finish", &finish)
                            .Default(nullptr))
       return region->parse(parser);
     return parser.emitError(at)
            << "expected keepdims, commutative, associative, fold, init, lift, "
-              "map, combine, block, finish or empty, but found '"
+              "map, combine, block, best, beats, finish, empty or vacant, but "
+              "found '"
            << keyword << "'";
   };
 
@@ -126,7 +139,8 @@ ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &result) {
   if (Region &body = *result.regions[1]; !body.empty() && !body.front().empty())
     if (auto yield = dyn_cast<YieldOp>(body.front().back()))
       state = Types(yield.getValues().getTypes());
-  return failure(combine.expand(concat(state, state)) || finish.expand(state));
+  return failure(combine.expand(concat(state, state)) ||
+                 beats.expand(concat(state, state)) || finish.expand(state));
 }
 
 void ReduceOp::print(OpAsmPrinter &printer) {
@@ -135,15 +149,20 @@ void ReduceOp::print(OpAsmPrinter &printer) {
     printer << " keepdims";
   if (std::optional<OrderClass> order = getOrder())
     printer << ' ' << stringifyOrderClass(*order);
+  if (getBest())
+    printer << " best " << getBestAttr().getInt()
+            << (getLatest() ? " latest" : "");
   if (!getInits().empty())
     printer << " init(" << getInits() << " : " << getInits().getTypes() << ')';
   printer.increaseIndent();
   RegionSyntax::print(printer, "lift", getLift());
   RegionSyntax::print(printer, "map", getMap());
   RegionSyntax::print(printer, "combine", getCombine());
+  RegionSyntax::print(printer, "beats", getBeats());
   printBlockForm(printer, *this);
   RegionSyntax::print(printer, "finish", getFinish());
   RegionSyntax::print(printer, "empty", getEmpty());
+  RegionSyntax::print(printer, "vacant", getVacant());
   printer.decreaseIndent();
   printer.printOptionalAttrDict(
       (*this)->getDiscardableAttrDictionary().getValue());
@@ -182,33 +201,6 @@ void YieldOp::print(OpAsmPrinter &printer) {
 // Verification
 //===----------------------------------------------------------------------===//
 
-static LogicalResult verifyArrays(ReduceOp op, StringRef role, TypeRange types,
-                                  bool allowScalars) {
-  for (Type type : types) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    if (!tensor && !(allowScalars && type.isIntOrFloat()))
-      return op.emitOpError() << "needs each " << role
-                              << " to be a ranked tensor, but one is " << type;
-    if (tensor && tensor.getEncoding())
-      return op.emitOpError()
-             << "needs dense tensors, but " << type << " has an encoding";
-    if (tensor && tensor.getRank() > kMaxRank)
-      return op.emitOpError() << "takes at most " << kMaxRank
-                              << " dims, but found " << tensor.getRank();
-    if (!toDType(getElementTypeOrSelf(type)))
-      return op.emitOpError()
-             << "does not support the element type "
-             << getElementTypeOrSelf(type)
-             << "; use i1, i8 to i64, ui8 to ui64, f16, bf16, f32 or f64";
-  }
-  return success();
-}
-
-static ArrayRef<int64_t> shapeOf(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor ? tensor.getShape() : ArrayRef<int64_t>();
-}
-
 static LogicalResult verifyDims(ReduceOp op) {
   int64_t rank = op.getRank();
   llvm::SmallDenseSet<int64_t> seen;
@@ -223,23 +215,19 @@ static LogicalResult verifyDims(ReduceOp op) {
 }
 
 static LogicalResult verifyShapes(ReduceOp op) {
-  SmallVector<int64_t> space, widened, kept;
-  for (Type type : op.getInputs().getTypes()) {
-    if (!OpTrait::util::getBroadcastedShape(space, shapeOf(type), widened))
-      return op.emitOpError() << "has inputs that do not broadcast together: "
-                              << op.getInputs().getTypes();
-    space = widened;
-  }
-  for (auto [dim, extent] : llvm::enumerate(space)) {
+  auto space = verifySpace(op, op.getInputs().getTypes());
+  if (failed(space))
+    return failure();
+  SmallVector<int64_t> widened, kept;
+  for (auto [dim, extent] : llvm::enumerate(*space)) {
     bool reduced = op.getReducedDims() >> dim & 1;
     if (!reduced || op.getKeepdims())
       kept.push_back(reduced ? 1 : extent);
   }
-  for (Type type : op.getResultTypes())
-    if (failed(verifyCompatibleShape(shapeOf(type), kept)))
-      return op.emitOpError()
-             << "has a result of type " << type
-             << ", but the reduction has shape " << formatInts(kept);
+  if (op.getBest())
+    kept.push_back(op.getBestAttr().getInt());
+  if (failed(verifyResultShapes(op, kept)))
+    return failure();
   for (Type type : op.getInits().getTypes())
     if (!OpTrait::util::getBroadcastedShape(kept, shapeOf(type), widened) ||
         failed(verifyCompatibleShape(widened, kept)))
@@ -249,11 +237,31 @@ static LogicalResult verifyShapes(ReduceOp op) {
   return success();
 }
 
+static LogicalResult verifyBest(ReduceOp op) {
+  if (!op.getBest()) {
+    if (!op.getBeats().empty() || op.getLatest())
+      return op.emitOpError("has beats or latest, which belong to best");
+    return op.getCombine().empty() ? op.emitOpError("needs a combine region")
+                                   : success();
+  }
+  if (*op.getBest() < 1 || *op.getBest() > kMaxBest)
+    return op.emitOpError() << "keeps the best " << op.getBestAttr().getInt()
+                            << ", which is not from 1 to " << kMaxBest;
+  if (!op.getCombine().empty() || !op.getInits().empty() || op.getOrder() ||
+      op.getLength() || !op.getEmpty().empty() ||
+      !op.getFinish().getOps<CountOp>().empty())
+    return op.emitOpError("keeps the best n, and so has no combine, order, "
+                          "init, block, empty or reduc.count");
+  if (op.getVacant().empty())
+    return op.emitOpError("needs a vacant region, to pad the best n with");
+  return success();
+}
+
 LogicalResult ReduceOp::verify() {
   if (getInputs().empty() || getResults().empty())
     return emitOpError("needs at least one input and one result");
-  if (getCombine().empty())
-    return emitOpError("needs a combine region");
+  if (failed(verifyBest(*this)))
+    return failure();
   if (!getLift().empty() && getInits().empty())
     return emitOpError("has a lift region, but no init");
   return failure(
@@ -264,70 +272,38 @@ LogicalResult ReduceOp::verify() {
       failed(verifyTerminators(*this)));
 }
 
-LogicalResult verifyScalarOp(Operation *op) {
-  using namespace arith;
-  using namespace math;
-  if (!isa<ConstantOp, AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, RemSIOp,
-           RemUIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRSIOp, ShRUIOp, MinSIOp,
-           MinUIOp, MaxSIOp, MaxUIOp, CmpIOp, NegFOp, AddFOp, SubFOp, MulFOp,
-           DivFOp, RemFOp, MinimumFOp, MaximumFOp, MinNumFOp, MaxNumFOp, CmpFOp,
-           SelectOp, ExtSIOp, ExtUIOp, TruncIOp, ExtFOp, TruncFOp, SIToFPOp,
-           UIToFPOp, FPToSIOp, FPToUIOp, BitcastOp, AbsFOp, AbsIOp, CeilOp,
-           CopySignOp, CosOp, ExpOp, FloorOp, IsFiniteOp, IsInfOp, IsNaNOp,
-           LogOp, PowFOp, SinOp, SqrtOp, TanhOp, PositionOp, CountOp, YieldOp>(
-          op))
-    return op->emitOpError("is not supported in a reduction");
-  if (auto narrowing = dyn_cast<TruncFOp>(op);
-      narrowing && narrowing.getRoundingmode())
-    return op->emitOpError("may not set a rounding mode in a reduction");
-  for (Type type : concat(op->getOperandTypes(), op->getResultTypes()))
-    if (!toDType(type) || type != scalarType(type))
-      return op->emitOpError()
-             << "works on " << type
-             << ", but a reduction computes in i1, i8 to i64, f16, bf16, f32 "
-                "and f64";
-  return success();
-}
-
-/// Checks a region that turns `from` into `to`, which are equal without it.
-static LogicalResult verifyStage(ReduceOp op, StringRef name, Region &region,
-                                 StringRef fromName, TypeRange from,
-                                 StringRef toName, TypeRange to) {
-  if (region.empty())
-    return verifyTypes(op, "has no " + name + " region, and " + fromName, from,
-                       toName, to);
-  if (failed(verifyTypes(op, name + " takes", region.getArgumentTypes(),
-                         fromName, from)))
-    return failure();
-  return verifyTypes(op, name + " yields", yielded(region).getTypes(), toName,
-                     to);
-}
-
 LogicalResult ReduceOp::verifyRegions() {
-  for (Region &region : (*this)->getRegions())
-    for (Operation &op : region.getOps())
-      if (failed(verifyScalarOp(&op)))
-        return failure();
-
+  if (failed(verifyScalarRegions(*this)))
+    return failure();
   Types state = getStateTypes(), results = scalarTypes(getResultTypes());
   if (state.empty())
     return emitOpError("needs map to yield at least one value");
   StringRef stateIs = "the state is", resultsAre = "the results hold";
-  return failure(failed(verifyStage(*this, "map", getMap(), "the inputs hold",
-                                    scalarTypes(getInputs().getTypes()),
-                                    stateIs, state)) ||
-                 failed(verifyCombine(*this, "combine", getCombine(), state)) ||
-                 failed(verifyBlockForm(*this, getLength(), getAnchor(),
-                                        getTerms(), getClose(), state)) ||
-                 failed(verifyStage(*this, "finish", getFinish(), stateIs,
-                                    state, resultsAre, results)) ||
-                 (!getInits().empty() &&
-                  failed(verifyStage(*this, "lift", getLift(), "init holds",
-                                     scalarTypes(getInits().getTypes()),
-                                     stateIs, state))) ||
-                 (!getEmpty().empty() &&
-                  failed(verifyStage(*this, "empty", getEmpty(), "it is given",
-                                     {}, resultsAre, results))));
+  auto givesResults = [&](StringRef name, Region &region) {
+    return region.empty() ||
+           succeeded(verifyStage(*this, name, region, "it is given", {},
+                                 resultsAre, results));
+  };
+  return failure(
+      failed(verifyStage(*this, "map", getMap(), "the inputs hold",
+                         scalarTypes(getInputs().getTypes()), stateIs,
+                         state)) ||
+      (!getBest() &&
+       failed(verifyCombine(*this, "combine", getCombine(), state))) ||
+      (!getBeats().empty() &&
+       failed(verifyStage(*this, "beats", getBeats(), "two states are",
+                          concat(state, state), "an answer is",
+                          IntegerType::get(getContext(), 1)))) ||
+      failed(verifyBlockForm(*this, getLength(), getCombine(), getAnchor(),
+                             getTerms(), getClose(), state)) ||
+      failed(verifyStage(*this, "finish", getFinish(), stateIs, state,
+                         resultsAre, results)) ||
+      (!getInits().empty() &&
+       failed(verifyStage(*this, "lift", getLift(), "init holds",
+                          scalarTypes(getInits().getTypes()), stateIs,
+                          state))) ||
+      !givesResults("empty", getEmpty()) ||
+      !givesResults("vacant", getVacant()));
 }
 
 LogicalResult YieldOp::verify() {
@@ -348,6 +324,16 @@ LogicalResult CountOp::verify() {
   if ((*this)->getParentRegion() !=
       &cast<ReduceOp>((*this)->getParentOp()).getFinish())
     return emitOpError("belongs in a finish region");
+  return success();
+}
+
+LogicalResult VacantIfOp::verify() {
+  Operation *parent = (*this)->getParentOp();
+  auto reduce = dyn_cast<ReduceOp>(parent);
+  if (isa<MapOp>(parent) ||
+      (reduce &&
+       (reduce.getBest() || (*this)->getParentRegion() != &reduce.getFinish())))
+    return emitOpError("belongs in a kernel, or in finish after a combine");
   return success();
 }
 

@@ -90,9 +90,23 @@ LogicalResult verifyCombine(Operation *op, StringRef name, Region &region,
                             "the state is", state)));
 }
 
+/// Whether `combine` computes a later field from one of the first `count`.
+static bool leadingFieldsLeak(Region &combine, size_t count) {
+  ValueRange state = yielded(combine);
+  DenseSet<Value> derived;
+  for (BlockArgument side : combine.getArguments())
+    if (side.getArgNumber() % state.size() < count)
+      derived.insert(side);
+  auto isDerived = [&](Value value) { return derived.contains(value); };
+  for (Operation &op : combine.getOps())
+    if (llvm::any_of(op.getOperands(), isDerived))
+      derived.insert_range(op.getResults());
+  return llvm::any_of(state.drop_front(count), isDerived);
+}
+
 LogicalResult verifyBlockForm(Operation *op, std::optional<uint64_t> length,
-                              Region &anchor, Region &terms, Region &close,
-                              TypeRange state) {
+                              Region &combine, Region &anchor, Region &terms,
+                              Region &close, TypeRange state) {
   if (!length && anchor.empty() && terms.empty() && close.empty())
     return success();
   if (!length || anchor.empty() || terms.empty() || close.empty())
@@ -118,6 +132,10 @@ LogicalResult verifyBlockForm(Operation *op, std::optional<uint64_t> length,
                          "the anchor, the sums and their count are",
                          concat(anchored, concat(sums, count)))))
     return failure();
+  size_t closed = yielded(close).size();
+  if (closed >= anchored.size() && closed < state.size() &&
+      !leadingFieldsLeak(combine, closed))
+    state = state.take_front(closed);
   return verifyTypes(op, "close yields", yielded(close).getTypes(),
                      "the state is", state);
 }

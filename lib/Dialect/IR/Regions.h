@@ -25,7 +25,8 @@ mlir::LogicalResult verifyCombine(mlir::Operation *op, llvm::StringRef name,
 
 mlir::LogicalResult verifyBlockForm(mlir::Operation *op,
                                     std::optional<uint64_t> length,
-                                    mlir::Region &anchor, mlir::Region &terms,
-                                    mlir::Region &close, mlir::TypeRange state);
+                                    mlir::Region &combine, mlir::Region &anchor,
+                                    mlir::Region &terms, mlir::Region &close,
+                                    mlir::TypeRange state);
 
 } // namespace reduc::ir

@@ -103,7 +103,8 @@ void RegionSyntax::print(OpAsmPrinter &printer, StringRef keyword,
                          Region &region) {
   if (region.empty())
     return;
-  printer.printNewline();
+  if (!keyword.empty())
+    printer.printNewline();
   printer << keyword;
   // The types of these two regions' arguments cannot be inferred.
   Operation *op =
@@ -113,7 +114,7 @@ void RegionSyntax::print(OpAsmPrinter &printer, StringRef keyword,
     return;
   }
   if (!region.args_empty()) {
-    printer << '(';
+    printer << (keyword.empty() ? " (" : "(");
     llvm::interleaveComma(region.getArguments(), printer, [&](auto argument) {
       printer.printRegionArgument(argument);
     });

@@ -98,6 +98,16 @@ Value spread(Emitter &b, Value value, Type like) {
                   Values(numLanes(type) / numLanes(row.getType()), row));
 }
 
+Value anyLane(Emitter &b, Value condition) {
+  if (!isa<VectorType>(condition.getType()))
+    return condition;
+  Values rows = rowsOf(b, condition);
+  Value any = rows.pop_back_val();
+  for (Value row : rows)
+    any = b.make<arith::OrIOp>(any, row);
+  return b.make<vector::ReductionOp>(vector::CombiningKind::OR, any);
+}
+
 Value laneConstant(Emitter &b, Type type,
                    function_ref<int64_t(int64_t)> value) {
   unsigned bits = getElementTypeOrSelf(type).getIntOrFloatBitWidth();

@@ -28,6 +28,9 @@ mlir::Value takeLanes(Emitter &b, mlir::Value value, mlir::Type type,
 /// Repeats the lanes of `value` until it has as many as `like`.
 mlir::Value spread(Emitter &b, mlir::Value value, mlir::Type like);
 
+/// Whether `condition` holds in some lane.
+mlir::Value anyLane(Emitter &b, mlir::Value condition);
+
 /// An integer vector constant whose lane i is `value(i)`.
 mlir::Value laneConstant(Emitter &b, mlir::Type type,
                          llvm::function_ref<int64_t(int64_t)> value);

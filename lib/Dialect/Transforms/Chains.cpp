@@ -107,13 +107,19 @@ int64_t lanesAlong(ChainOp chain, TypeRange state, int64_t vectorBytes) {
 }
 
 int64_t lanesAcross(func::FuncOp kernel, int64_t vectorBytes) {
-  // The innermost chains decide, and in a kernel without any, the stores.
+  // The innermost chains decide. In a kernel without any, the widest accesses
+  // do.
   std::optional<int64_t> byChains;
-  int64_t byStores = plan::kMaxLanes;
+  int64_t byAccesses = plan::kMaxLanes;
   kernel.walk([&](EachOp each) {
     if (!each.getVectorize())
       return;
     int64_t least = each.getSpan().least;
+    bool hasChain = false, hasTest = false;
+    each.walk([&](Operation *op) {
+      hasChain |= isa<ChainOp>(op);
+      hasTest |= isa<arith::SelectOp, ForLanesOp>(op);
+    });
     each.walk([&](ChainOp chain) {
       if (!chain.isLeaf() || chain.getSpec().spans.empty())
         return;
@@ -122,14 +128,23 @@ int64_t lanesAcross(func::FuncOp kernel, int64_t vectorBytes) {
       byChains = std::min(byChains.value_or(plan::kMaxLanes),
                           plan::chooseLanes(across));
     });
-    each.walk([&](StoreOp store) {
-      auto across = request(store.getValue().getType(), vectorBytes, least);
-      across.cold = true;
+    auto limitBy = [&](Type accessed) {
+      auto across = request(accessed, vectorBytes, least);
+      // A test of all lanes at once pays better over several registers.
+      across.cold = hasChain || !hasTest;
       across.gathers = gathers(each, each.getIndex());
-      byStores = std::min(byStores, plan::chooseLanes(across));
-    });
+      byAccesses = std::min(byAccesses, plan::chooseLanes(across));
+    };
+    for (StoreOp store : each.getOps<StoreOp>())
+      limitBy(store.getValue().getType());
+    if (!each.getOps<ForLanesOp>().empty()) {
+      limitBy(IntegerType::get(kernel.getContext(), 32));
+      for (LoadOp load : each.getOps<LoadOp>())
+        if (load.getBase().getDefiningOp<ParamOp>())
+          limitBy(load.getType());
+    }
   });
-  return byChains.value_or(byStores);
+  return byChains.value_or(byAccesses);
 }
 
 } // namespace reduc::ir

@@ -59,6 +59,11 @@ private:
       return addStage(op, describe(reduce));
     if (auto launch = dyn_cast<LaunchOp>(op))
       return addStage(op, describe(launch));
+    if (auto same = dyn_cast<SameSpaceOp>(op)) {
+      schedule.sameSpaces.push_back(
+          {buffersOf(same.getFirst()), buffersOf(same.getSecond())});
+      return success();
+    }
     if (isa<func::ReturnOp>(op)) {
       schedule.results = buffersOf(op.getOperands());
       if (llvm::all_of(op.getOperands(),
@@ -73,8 +78,9 @@ private:
       return addConstant(op, elements);
     if (llvm::any_of(op.getOperands(), isTensor))
       return op.emitOpError("is not supported on tensors; to apply it to each "
-                            "element, put it in a reduction's map or finish");
-    return verifyScalarOp(&op);
+                            "element, put it in a reduc.map");
+    return isa<VacantIfOp>(op) ? op.emitOpError("belongs in a finish region")
+                               : verifyScalarOp(&op);
   }
 
   LogicalResult addConstant(Operation &op, DenseElementsAttr elements) {
@@ -99,7 +105,8 @@ private:
     stage.scalars = buffersOf(capturesOf(op).arguments);
     stage.reducedDims = op.getReducedDims();
     stage.keepdims = op.getKeepdims();
-    stage.needsElements = op.getInits().empty() && op.getEmpty().empty();
+    stage.needsElements =
+        op.getInits().empty() && op.getEmpty().empty() && !op.getBest();
     stage.traits = traitsOf(op);
     return stage;
   }
@@ -114,7 +121,8 @@ private:
     stage.keepdims = op.getKeepdims();
     stage.needsElements = op.getNeedsElements();
     stage.traits = {static_cast<Order>(op.getOrder()), op.getUsesPosition(),
-                    op.getStateBytesAttr().getInt()};
+                    op.getStateBytesAttr().getInt(),
+                    static_cast<int64_t>(op.getBest().value_or(0))};
     stage.kernels = {
         op.getPlan().getValue(), op.getSplit(), op.getMain().value_or("").str(),
         op.getMerge().value_or("").str(), op.getEmpty().value_or("").str()};
@@ -134,12 +142,20 @@ private:
   DenseMap<Value, int64_t> buffers;
 };
 
+std::optional<plan::Layout> toLayout(LayoutAttr attribute) {
+  if (!attribute)
+    return std::nullopt;
+  return plan::Layout{plan::Ints(attribute.getShape()),
+                      plan::Ints(attribute.getStrides()),
+                      attribute.getEncoding()};
+}
+
 } // namespace
 
 SmallVector<Operation *> stageOps(func::FuncOp function) {
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
-    if (isa<ReduceOp, LaunchOp>(op))
+    if (isa<ReduceOp, MapOp, IfElseOp, LaunchOp>(op))
       ops.push_back(op);
   });
   return ops;
@@ -153,6 +169,27 @@ SmallVector<func::FuncOp> hostFunctions(ModuleOp module) {
 
 FailureOr<plan::Schedule> readSchedule(func::FuncOp function) {
   return ScheduleReader().run(function);
+}
+
+FailureOr<plan::Instance> instantiateExample(func::FuncOp function,
+                                             const plan::Schedule &schedule) {
+  SmallVector<plan::Layout> arguments;
+  for (unsigned index : llvm::seq(function.getNumArguments())) {
+    const plan::Buffer &buffer = schedule.buffers[index];
+    arguments.push_back(
+        toLayout(function.getArgAttrOfType<LayoutAttr>(index, kLayoutAttrName))
+            .value_or(
+                plan::Layout::rowMajor(buffer.shape, sizeOf(buffer.dtype))));
+  }
+  SmallVector<std::optional<plan::Layout>> outs;
+  for (unsigned index : llvm::seq(function.getNumResults()))
+    outs.push_back(toLayout(
+        function.getResultAttrOfType<LayoutAttr>(index, kLayoutAttrName)));
+
+  auto instance = plan::instantiate(schedule, arguments, outs);
+  if (const auto *error = std::get_if<Error>(&instance))
+    return function.emitError(error->what());
+  return std::get<plan::Instance>(instance);
 }
 
 Values tensorInits(ReduceOp op) {

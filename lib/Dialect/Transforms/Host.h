@@ -10,14 +10,19 @@
 
 namespace reduc::ir {
 
-/// The functions of `module` that hold a `reduc.reduce` or `reduc.launch`.
+/// The functions of `module` that hold a stage: a reduction, map or launch.
 llvm::SmallVector<mlir::func::FuncOp> hostFunctions(mlir::ModuleOp module);
 
 /// The ops that `function`'s stages come from, in order.
 llvm::SmallVector<mlir::Operation *> stageOps(mlir::func::FuncOp function);
 
-/// Emits an error if `function` holds what a schedule cannot.
+/// Emits an error if `function` holds what a schedule cannot. Its maps must
+/// have been lowered.
 mlir::FailureOr<plan::Schedule> readSchedule(mlir::func::FuncOp function);
+
+/// That schedule applied to the function's example layouts.
+mlir::FailureOr<plan::Instance>
+instantiateExample(mlir::func::FuncOp function, const plan::Schedule &schedule);
 
 /// The scalars that a reduction takes from the function around it.
 struct Captures {

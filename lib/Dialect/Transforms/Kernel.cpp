@@ -16,20 +16,23 @@ SmallVector<func::FuncOp> kernelsOf(ModuleOp module) {
       });
 }
 
+void simplify(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && isOpTriviallyDead(op))
+      op->erase();
+  });
+  IRRewriter rewriter(root->getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, root);
+}
+
 void tidy(func::FuncOp kernel) {
   Block &entry = kernel.front();
   SmallVector<Operation *> constants;
-  kernel.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != kernel && isOpTriviallyDead(op))
-      op->erase();
-  });
   kernel.walk([&](arith::ConstantOp op) { constants.push_back(op); });
   for (Operation *constant : llvm::reverse(constants))
     constant->moveBefore(&entry, entry.begin());
-
-  IRRewriter rewriter(kernel.getContext());
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, kernel);
+  simplify(kernel);
 }
 
 Value FrameReader::read(StringRef label, size_t slot, Type type) {
@@ -58,7 +61,8 @@ Value FrameReader::pieces(size_t loop) {
   return read("pieces", slots.pieces(loop), b.getI64Type());
 }
 
-Value FrameReader::offset(size_t operand, ArrayRef<Value> indices) {
+Value FrameReader::offset(size_t operand, ArrayRef<Value> indices,
+                          bool backward) {
   Values used, strides;
   for (auto [loop, index] : llvm::enumerate(indices)) {
     int64_t stride = plan.loops[loop].strides[operand];
@@ -69,8 +73,54 @@ Value FrameReader::offset(size_t operand, ArrayRef<Value> indices) {
         stride == plan::kDynamic
             ? read("stride", slots.stride(loop, operand), b.getI64Type())
             : b.index(stride));
+    if (backward && plan.loops[loop].reduced) {
+      Value forward = strides.back();
+      strides.back() = b.sub(b.index(0), forward);
+      used.push_back(b.add(extent(loop), -1));
+      strides.push_back(forward);
+    }
   }
   return b.offset(used, strides);
+}
+
+Span FrameReader::whole(size_t loop) {
+  return {b.index(0), extent(loop), plan.loops[loop].least,
+          plan.loops[loop].most};
+}
+
+FrameReader::Task FrameReader::task(Value number, bool cutReduced) {
+  auto isCut = [&](const plan::Loop &loop) {
+    return !loop.isStatic() && (cutReduced || !loop.reduced);
+  };
+  Task task{SmallVector<Span>(plan.loops.size()), b.index(0)};
+  Value partsInside = b.index(1);
+  auto numLeft = llvm::count_if(plan.loops, isCut);
+  for (size_t loop : llvm::reverse(llvm::seq(plan.loops.size()))) {
+    Span &span = task.spans[loop] = whole(loop);
+    if (!isCut(plan.loops[loop]))
+      continue;
+    Value count = pieces(loop), piece = number;
+    if (--numLeft > 0) {
+      piece = b.rem(number, count);
+      number = b.div(number, count);
+    }
+    span.lower = b.mul(piece, grain(loop));
+    Value isLast = b.compare(arith::CmpIPredicate::eq, b.add(piece, 1), count);
+    span.upper = b.select(isLast, span.upper, b.add(span.lower, grain(loop)));
+    if (plan.loops[loop].reduced) {
+      task.part = b.add(task.part, b.mul(piece, partsInside));
+      partsInside = b.mul(partsInside, count);
+    }
+  }
+  return task;
+}
+
+Value FrameReader::numParts() {
+  Value parts = b.index(1);
+  for (auto [index, loop] : llvm::enumerate(plan.loops))
+    if (loop.reduced && !loop.isStatic())
+      parts = b.mul(parts, pieces(index));
+  return parts;
 }
 
 } // namespace reduc::ir

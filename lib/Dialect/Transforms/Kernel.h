@@ -22,7 +22,10 @@ llvm::SmallVector<mlir::func::FuncOp> kernelsOf(mlir::ModuleOp module);
 /// they have one loop for each dim, in logical order.
 mlir::LogicalResult outlineKernels(mlir::ModuleOp module, bool reorder);
 
-/// Hoists constants, and removes dead and repeated ops.
+/// Removes the dead and repeated ops inside `root`.
+void simplify(mlir::Operation *root);
+
+/// The same, after gathering the constants at the top.
 void tidy(mlir::func::FuncOp kernel);
 
 /// Emits what a plan knows as constants, and the rest as reads of the frame at
@@ -37,8 +40,20 @@ public:
   mlir::Value grain(size_t loop);
   mlir::Value pieces(size_t loop);
 
-  /// Where `operand` is at `indices`, which has one for each loop.
-  mlir::Value offset(size_t operand, llvm::ArrayRef<mlir::Value> indices);
+  /// Where `operand` is at `indices`, which has one for each loop. With
+  /// `backward`, the reduced loops count from their ends.
+  mlir::Value offset(size_t operand, llvm::ArrayRef<mlir::Value> indices,
+                     bool backward = false);
+
+  /// A task is one piece of every loop, and its number spells those pieces in
+  /// mixed radix. Pieces of reduced loops are *parts* of the same outputs.
+  struct Task {
+    llvm::SmallVector<Span> spans;
+    mlir::Value part;
+  };
+  Task task(mlir::Value number, bool cutReduced);
+  Span whole(size_t loop);
+  mlir::Value numParts();
 
 private:
   mlir::Value read(llvm::StringRef label, size_t slot, mlir::Type type);

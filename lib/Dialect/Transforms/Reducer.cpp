@@ -22,26 +22,31 @@ bool holdsPosition(ReduceOp op, unsigned field) {
   ValueRange state = yielded(combine);
   Value sides[] = {combine.getArgument(field),
                    combine.getArgument(state.size() + field)};
-  auto areSides = [&](ValueRange pair) {
-    return std::ranges::is_permutation(Values(pair), sides);
-  };
-  auto pick = state[field].getDefiningOp<arith::SelectOp>();
-  if (!pick || !pick->hasOneUse() ||
-      !areSides(pick->getOperands().drop_front()))
-    return false;
-  return llvm::all_of(sides, [&](Value side) {
-    return llvm::all_of(side.getUsers(), [&](Operation *user) {
-      return user == pick ||
-             (isa<arith::CmpIOp>(user) && areSides(user->getOperands()));
-    });
-  });
+  SetVector<Value> positions(std::begin(sides), std::end(sides));
+  for (size_t next = 0; next < positions.size(); ++next)
+    for (OpOperand &use : positions[next].getUses()) {
+      Operation *user = use.getOwner();
+      if (isa<arith::SelectOp>(user))
+        positions.insert(user->getResult(0));
+      else if (isa<YieldOp>(user) ? use.getOperandNumber() != field
+                                  : !isa<arith::CmpIOp>(user) ||
+                                        !std::ranges::is_permutation(
+                                            Values(user->getOperands()), sides))
+        return false;
+    }
+  auto isPosition = [&](Value value) { return positions.contains(value); };
+  return isPosition(state[field]) &&
+         llvm::all_of(llvm::drop_begin(positions, 2), [&](Value picked) {
+           return llvm::all_of(
+               picked.getDefiningOp()->getOperands().drop_front(), isPosition);
+         });
 }
 
 Field describeField(ReduceOp op, unsigned index, Type type) {
   Field field{.type = type, .isPosition = holdsPosition(op, index)};
   // A declared block form is written for the fields as they are.
   if (Operation *lone = isolatedOp(op.getCombine(), index);
-      lone && !op.getLength()) {
+      lone && (!op.getLength() || index >= yielded(op.getClose()).size())) {
     field.lone = lone->getName();
     field.identity = identityOf(lone, type);
   }
@@ -79,12 +84,11 @@ Reducer readRegions(ReduceOp op) {
   if (Region &empty = op.getEmpty(); !empty.empty())
     reducer.empty = [&empty](Emitter &b) { return b.apply(empty, {}); };
   if (op.getLength() && op.getEffectiveOrder() != OrderClass::Fold)
-    reducer.block = {op.getLengthAttr().getInt(),
-                     yielded(op.getAnchor()).size(),
-                     Types(yielded(op.getTerms()).getTypes()),
-                     applyToPair(op.getAnchor()),
-                     applyToPair(op.getTerms()),
-                     applyToPair(op.getClose())};
+    reducer.block = {
+        op.getLengthAttr().getInt(),   yielded(op.getAnchor()).size(),
+        yielded(op.getClose()).size(), Types(yielded(op.getTerms()).getTypes()),
+        applyToPair(op.getAnchor()),   applyToPair(op.getTerms()),
+        applyToPair(op.getClose())};
   return reducer;
 }
 
@@ -112,6 +116,7 @@ Reducer::BlockForm withCount(const Reducer::BlockForm &form,
                              const SmallVector<Field> &fields, Type count) {
   return {form.length,
           1 + form.anchored,
+          1 + form.closed,
           concat(count, form.sums),
           withCount(form.anchor, fields),
           [=](Emitter &b, ValueRange anchor, ValueRange state) {
@@ -130,23 +135,30 @@ Reducer::BlockForm withCount(const Reducer::BlockForm &form,
           }};
 }
 
-/// The results of an output with no elements, no init and no empty value.
-Values vacant(Emitter &b, Value isVacant, ValueRange results) {
+/// The results of an output that has no init, if all its elements were skipped.
+Values vacant(Emitter &b, ReduceOp op, Value isVacant, ValueRange results) {
+  for (Region *given : {&op.getVacant(), &op.getEmpty()})
+    if (!given->empty())
+      return b.apply(*given, {});
   return llvm::map_to_vector(results, [&](Value result) {
     if (isa<FloatType>(result.getType()))
       return b.real(result.getType(), std::numeric_limits<double>::quiet_NaN());
-    b.make<VacantIfOp>(isVacant, b.function().getArgument(0));
+    b.make<VacantIfOp>(isVacant);
     return result;
   });
 }
 
 /// Puts the number of elements present, init included, before the state.
-Reducer removeSkipping(const Reducer &inner, Value keep, bool hasInit) {
+Reducer removeSkipping(const Reducer &inner, ReduceOp op) {
+  Value keep = op.getKeep();
+  bool hasInit = !op.getInits().empty();
   Type count = IntegerType::get(keep.getContext(), 64);
   Reducer outer = inner;
   outer.fields.insert(outer.fields.begin(), Field{count});
   outer.combine = withCount(inner.combine, inner.fields);
-  if (inner.block)
+  // Every field now depends on the count, so a block must close them all.
+  outer.block.reset();
+  if (inner.block && inner.block->closed == inner.fields.size())
     outer.block = withCount(*inner.block, inner.fields, count);
 
   outer.map = [=, map = inner.map, fields = inner.fields](
@@ -161,14 +173,13 @@ Reducer removeSkipping(const Reducer &inner, Value keep, bool hasInit) {
   outer.lift = [=, lift = inner.lift](Emitter &b, ValueRange elements) {
     return concat(b.index(1), lift(b, elements));
   };
-  outer.finish = [=, finish = inner.finish,
-                  empty = inner.empty](Emitter &b, ValueRange state, Value) {
+  outer.finish = [=, finish = inner.finish](Emitter &b, ValueRange state,
+                                            Value) {
     if (hasInit)
       return finish(b, state.drop_front(), b.add(state[0], -1));
     Values results = finish(b, state.drop_front(), state[0]);
     Value absent = b.isZero(state[0]);
-    return b.select(absent, empty ? empty(b) : vacant(b, absent, results),
-                    results);
+    return b.select(absent, vacant(b, op, absent, results), results);
   };
   return outer;
 }
@@ -280,6 +291,11 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
         state, at, 1,
         form.combine(b, left.slice(at, width), right.slice(at, width)));
   };
+  if (inner.block)
+    outer.block->terms = [=, terms = inner.block->terms](
+                             Emitter &b, ValueRange anchor, ValueRange state) {
+      return terms(b, anchor, decode(b, state));
+    };
   outer.finish = [=, finish = inner.finish](Emitter &b, ValueRange state,
                                             Value count) {
     return finish(b, decode(b, state), count);
@@ -289,11 +305,13 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
 
 } // namespace
 
-Reducer Reducer::of(ReduceOp op) {
+Reducer Reducer::total(ReduceOp op) {
   Reducer reducer = readRegions(op);
-  if (Region &map = op.getMap(); !map.empty())
-    if (Value keep = cast<YieldOp>(map.front().getTerminator()).getKeep())
-      reducer = removeSkipping(reducer, keep, !op.getInits().empty());
+  return op.getKeep() ? removeSkipping(reducer, op) : reducer;
+}
+
+Reducer Reducer::of(ReduceOp op) {
+  Reducer reducer = total(op);
   for (size_t at = reducer.fields.size(); at-- > 0;)
     if (auto form = betterForm(reducer.fields[at], op))
       reducer = represent(reducer, at, *form);
@@ -306,6 +324,10 @@ Types Reducer::stateTypes() const {
 }
 
 plan::Traits traitsOf(ReduceOp op) {
+  // Each entry of a heap holds a position too, which breaks ties.
+  if (int64_t best = op.getBest().value_or(0))
+    return {Order::Associative, /*usesPosition=*/true,
+            best * (byteSize(op.getStateTypes()) + sizeOf(DType::Int64)), best};
   return {static_cast<Order>(op.getEffectiveOrder()),
           !op.getMap().getOps<PositionOp>().empty(),
           byteSize(Reducer::of(op).stateTypes())};

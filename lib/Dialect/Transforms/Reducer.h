@@ -26,8 +26,8 @@ struct Reducer {
 
   struct BlockForm {
     int64_t length;
-    /// How many leading fields the anchor covers.
-    size_t anchored;
+    /// How many leading fields the anchor covers, and how many `close` gives.
+    size_t anchored, closed;
     llvm::SmallVector<mlir::Type> sums;
     Binary anchor, terms, close;
   };
@@ -43,8 +43,10 @@ struct Reducer {
   std::function<Values(Emitter &)> empty;
   std::optional<BlockForm> block;
 
-  /// The reducer of `op` in the form that every traversal needs: it skips no
-  /// element, and its state is wide enough to take any number of them.
+  /// The reducer of `op`, rewritten so that it skips no element.
+  static Reducer total(ReduceOp op);
+  /// That in the form that every traversal needs: its state is wide enough to
+  /// take any number of elements.
   static Reducer of(ReduceOp op);
 
   llvm::SmallVector<mlir::Type> stateTypes() const;

@@ -38,10 +38,13 @@ constexpr auto kMayFuse = arith::FastMathFlags::contract;
 
 class DeclaredForm : public BlockForm {
 public:
-  explicit DeclaredForm(ChainOp chain) : chain(chain) {}
+  explicit DeclaredForm(ChainOp chain)
+      : chain(chain), sums(yielded(chain.getTerms()).getTypes()),
+        closed(yielded(chain.getClose()).size()) {}
 
+  /// The sums, and then the fields that the form leaves as they are.
   Types carried() const override {
-    return Types(yielded(chain.getTerms()).getTypes());
+    return concat(sums, TypeRange(chain.getResultTypes()).drop_front(closed));
   }
 
   int64_t length(int64_t lanes) const override {
@@ -49,40 +52,76 @@ public:
   }
 
   Values emit(Emitter &b, ValueRange rows, ChainSpec block) const override {
-    block.positions.clear();
-    block.ascending = false;
     Values anchor = emitAnchor(b, rows, block);
 
-    for (Type type : carried())
-      block.from.push_back(b.zero(type));
-    block.neutral = true;
-    Values sums = b.chain(
+    llvm::erase_if(block.positions,
+                   [&](size_t field) { return field < closed; });
+    for (int64_t &field : block.positions)
+      field += static_cast<int64_t>(sums.size() - closed);
+    block.ascending &= !block.positions.empty();
+    block.from = identities(b);
+    block.neutral = !block.from.empty();
+    Values state = b.chain(
         block,
         [&](ValueRange indices) {
-          Values terms = b.apply(chain.getTerms(), anchor,
-                                 b.apply(chain.getElement(), rows, indices));
+          Values element = b.apply(chain.getElement(), rows, indices);
+          Values terms = b.apply(chain.getTerms(), anchor, element);
           for (Value term : terms)
             if (auto product = term.getDefiningOp<arith::MulFOp>())
               product.setFastmath(kMayFuse);
-          return terms;
+          return concat(terms, ValueRange(element).drop_front(closed));
         },
         [&](ValueRange left, ValueRange right) {
-          Values totals;
-          for (auto [x, y] : llvm::zip(left, right))
-            totals.push_back(isa<FloatType>(x.getType())
-                                 ? b.make<arith::AddFOp>(x, y, kMayFuse)
-                                 : b.add(x, y));
-          return totals;
+          return combine(b, left, right);
         });
+
     Value count = b.index(1);
     for (const Span &span : block.spans)
       count = b.mul(count, b.sub(span.upper, span.lower));
-    sums.push_back(b.convert<arith::TruncIOp>(count, b.getI32Type()));
-    return b.apply(chain.getClose(), anchor, sums);
+    Values totals = concat(ValueRange(state).take_front(sums.size()),
+                           b.convert<arith::TruncIOp>(count, b.getI32Type()));
+    return concat(b.apply(chain.getClose(), anchor, totals),
+                  ValueRange(state).drop_front(sums.size()));
   }
 
 private:
-  Values emitAnchor(Emitter &b, ValueRange rows, const ChainSpec &block) const {
+  /// Nothing unless each field has one.
+  Values identities(Emitter &b) const {
+    Values start;
+    for (Type type : sums)
+      start.push_back(b.zero(type));
+    for (size_t field : llvm::seq<size_t>(closed, chain.getNumResults())) {
+      Operation *lone = loneOp(chain.getCombine(), field);
+      if (!lone)
+        return {};
+      Type type = chain.getType(field);
+      start.push_back(b.constant(type, identityOf(lone, type)));
+    }
+    return start;
+  }
+
+  Values combine(Emitter &b, ValueRange left, ValueRange right) const {
+    Values state;
+    for (auto [x, y] : llvm::zip(left.take_front(sums.size()), right))
+      state.push_back(isa<FloatType>(x.getType())
+                          ? b.make<arith::AddFOp>(x, y, kMayFuse)
+                          : b.add(x, y));
+    if (closed == chain.getNumResults())
+      return state;
+    // The others do not read the closed fields, so anything can stand for
+    // those.
+    Values unread;
+    for (size_t field : llvm::seq(closed))
+      unread.push_back(b.zero(chain.getType(field)));
+    Values all = b.apply(chain.getCombine(),
+                         concat(unread, left.drop_front(sums.size())),
+                         concat(unread, right.drop_front(sums.size())));
+    return concat(state, ValueRange(all).drop_front(closed));
+  }
+
+  Values emitAnchor(Emitter &b, ValueRange rows, ChainSpec block) const {
+    block.positions.clear();
+    block.ascending = false;
     Region &combine = chain.getAnchor();
     ValueRange picked = yielded(combine);
     auto leadingFields = [&](ValueRange indices) {
@@ -101,6 +140,8 @@ private:
   }
 
   mutable ChainOp chain;
+  Types sums;
+  size_t closed;
 };
 
 //===----------------------------------------------------------------------===//

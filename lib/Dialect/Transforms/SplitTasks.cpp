@@ -1,6 +1,5 @@
-// A task is one piece of every loop, and its number spells those pieces in
-// mixed radix. Pieces of reduced loops are *parts* of the same outputs: each
-// leaves its states in scratch memory, for a second kernel to merge in order.
+// Tasks that share outputs each leave their states in scratch memory, for a
+// second kernel to merge in order.
 
 #include "Dialect/Transforms/Split.h"
 
@@ -22,27 +21,17 @@ public:
   /// Wraps the body in a loop over tasks, each of which narrows the loops that
   /// are cut to its piece. Returns the task's part.
   Value loopOverTasks(bool cutReduced) {
-    auto isCut = [&](const plan::Loop &loop) {
-      return !loop.isStatic() && (cutReduced || !loop.reduced);
-    };
-    Value rest = wrapBody();
-    Value part = b.index(0), partsInside = b.index(1);
-    auto numLeft = llvm::count_if(plan.loops, isCut);
-    for (size_t index : llvm::reverse(llvm::seq(plan.loops.size()))) {
-      if (!isCut(plan.loops[index]))
+    FrameReader::Task task = frame.task(wrapBody(), cutReduced);
+    size_t kept = 0, reduced = 0;
+    for (auto [loop, span] : llvm::zip(plan.loops, task.spans)) {
+      if (!loop.reduced) {
+        nest.kept[kept++]->setOperands({span.lower, span.upper});
         continue;
-      Value pieces = frame.pieces(index), piece = rest;
-      if (--numLeft > 0) {
-        piece = b.rem(rest, pieces);
-        rest = b.div(rest, pieces);
       }
-      narrowLoop(index, piece);
-      if (plan.loops[index].reduced) {
-        part = b.add(part, b.mul(piece, partsInside));
-        partsInside = b.mul(partsInside, pieces);
-      }
+      nest.chain.getLowersMutable()[reduced].set(span.lower);
+      nest.chain.getUppersMutable()[reduced++].set(span.upper);
     }
-    return part;
+    return task.part;
   }
 
   /// Stores the chain's state in place of finishing it. The merge brings init.
@@ -64,7 +53,7 @@ public:
     ChainOp chain = nest.chain;
     b.setInsertionPoint(chain);
     ChainSpec spec{.order = chain.getOrder(),
-                   .spans = {{b.index(0), numParts()}},
+                   .spans = {{b.index(0), frame.numParts()}},
                    .from = Values(chain.getFrom()),
                    .cold = true};
     TypeRange state = chain.getResultTypes();
@@ -93,33 +82,7 @@ private:
     return loop.getInductionVar();
   }
 
-  void narrowLoop(size_t index, Value piece) {
-    Value grain = frame.grain(index), lower = b.mul(piece, grain);
-    Value isLast = b.compare(arith::CmpIPredicate::eq, b.add(piece, 1),
-                             frame.pieces(index));
-    Value upper = b.select(isLast, frame.extent(index), b.add(lower, grain));
-
-    bool reduced = plan.loops[index].reduced;
-    size_t ordinal = llvm::count_if(
-        ArrayRef(plan.loops).take_front(index),
-        [&](const plan::Loop &loop) { return loop.reduced == reduced; });
-    if (reduced) {
-      nest.chain.getLowersMutable()[ordinal].set(lower);
-      nest.chain.getUppersMutable()[ordinal].set(upper);
-    } else {
-      nest.kept[ordinal]->setOperands({lower, upper});
-    }
-  }
-
   Value scratch() { return nest.kernel.getArgument(Scratch); }
-
-  Value numParts() {
-    Value parts = b.index(1);
-    for (auto [index, loop] : llvm::enumerate(plan.loops))
-      if (loop.reduced && !loop.isStatic())
-        parts = b.mul(parts, frame.pieces(index));
-    return parts;
-  }
 
   /// Scratch memory holds an array for each field, indexed by the part and
   /// then the output.
@@ -137,7 +100,7 @@ private:
     indices.push_back(part);
     strides.push_back(b.mul(outputs, byteSize(state[field])));
     if (field > 0) {
-      indices.push_back(numParts());
+      indices.push_back(frame.numParts());
       strides.push_back(b.mul(outputs, byteSize(state.take_front(field))));
     }
     return b.offset(indices, strides);

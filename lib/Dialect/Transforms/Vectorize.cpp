@@ -175,9 +175,9 @@ private:
                                      first, b.mapped(offset.getStrides()),
                                      b.getDenseI64ArrayAttr(shape),
                                      ValueRange{along, between});
-    Value tile = b.make<LoadOp>(VectorType::get(shape, load.getType()),
-                                b.mapped(load.getBase()), offsets,
-                                load.getSwapped(), load.getPrefetchAttr());
+    Value tile = b.make<LoadOp>(
+        VectorType::get(shape, load.getType()), b.mapped(load.getBase()),
+        offsets, load.getSwapped(), load.getPacked(), load.getPrefetchAttr());
     return b.make<RowOp>(tile, b.mapped(step));
   }
 
@@ -375,20 +375,23 @@ ValueRange markedIndices(Operation *op) {
 }
 
 LogicalResult verifyMarkedLoops(func::FuncOp kernel) {
-  WalkResult walk = kernel.walk([](Operation *op) -> WalkResult {
-    if (op->getNumRegions() > 0 && !isa<EachOp, ChainOp>(op))
-      for (Operation *outer = op; outer; outer = outer->getParentOp())
-        if (!markedIndices(outer).empty())
-          return op->emitOpError(
-              "is in a loop that is to get lanes, where only reduc.each and "
-              "reduc.chain may have regions");
-    for (Value index : markedIndices(op))
-      for (Operation *user : index.getUsers())
-        if (!isa<OffsetOp>(user))
-          return user->emitOpError("uses an index that is to become lanes, "
-                                   "which only reduc.offset may");
-    return WalkResult::advance();
-  });
+  WalkResult walk =
+      kernel.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
+        if (isa<ForLanesOp>(op))
+          return WalkResult::skip();
+        if (op->getNumRegions() > 0 && !isa<EachOp, ChainOp>(op))
+          for (Operation *outer = op; outer; outer = outer->getParentOp())
+            if (!markedIndices(outer).empty())
+              return op->emitOpError(
+                  "is in a loop that is to get lanes, where only reduc.each, "
+                  "reduc.chain and reduc.for_lanes may have regions");
+        for (Value index : markedIndices(op))
+          for (Operation *user : index.getUsers())
+            if (!isa<OffsetOp>(user))
+              return user->emitOpError("uses an index that is to become lanes, "
+                                       "which only reduc.offset may");
+        return WalkResult::advance();
+      });
   return failure(walk.wasInterrupted());
 }
 

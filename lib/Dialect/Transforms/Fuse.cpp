@@ -1,0 +1,227 @@
+#include "Dialect/Transforms/Fuse.h"
+
+#include "Dialect/IR/Tensors.h"
+#include "Dialect/Transforms/Host.h"
+#include "Dialect/Transforms/Kernel.h"
+#include "Dialect/Transforms/Maps.h"
+#include "reduc/Dialect/Passes.h"
+#include "reduc/Plan/Fusion.h"
+
+#include "mlir/Analysis/TopologicalSortUtils.h"
+
+using namespace mlir;
+
+namespace reduc::ir {
+
+#define GEN_PASS_DEF_FUSE
+#include "reduc/Dialect/Passes.h.inc"
+
+namespace {
+
+SmallVector<ReduceOp> reductionsOf(func::FuncOp function) {
+  return llvm::to_vector(function.getOps<ReduceOp>());
+}
+
+ReduceOp mapBehind(Value tensor) {
+  auto source = tensor.getDefiningOp<ReduceOp>();
+  return source && isMap(source) ? source : nullptr;
+}
+
+/// Makes `op` read the inputs of the maps that it read, and each input once.
+void inlineProducers(ReduceOp op) {
+  SetVector<Value> inputs;
+  for (Value input : op.getInputs()) {
+    if (ReduceOp producer = mapBehind(input))
+      inputs.insert_range(producer.getInputs());
+    else
+      inputs.insert(input);
+  }
+  if (llvm::equal(inputs, op.getInputs()))
+    return;
+
+  Emitter b(op);
+  Region fused;
+  b.fill(fused, scalarTypes(ValueRange(inputs.getArrayRef()).getTypes()),
+         [&](ValueRange elements) {
+           b.mapping.map(inputs, elements);
+           for (Value input : op.getInputs())
+             if (ReduceOp producer = mapBehind(input);
+                 producer && !b.mapping.contains(input))
+               b.mapping.map(
+                   producer.getResults(),
+                   b.apply(producer.getMap(), b.mapped(producer.getInputs())));
+           Values given = b.mapped(op.getInputs());
+           return op.getMap().empty() ? given : b.apply(op.getMap(), given);
+         });
+  if (Value keep = op.getKeep())
+    cast<YieldOp>(fused.front().getTerminator())
+        .getKeepMutable()
+        .assign(b.mapped(keep));
+  op.getMap().takeBody(fused);
+  op.getInputsMutable().assign(inputs.getArrayRef());
+}
+
+using Problems = DenseMap<Operation *, plan::Problem>;
+
+bool readSameInputs(ReduceOp a, ReduceOp b) {
+  return std::ranges::is_permutation(Values(a.getInputs()),
+                                     Values(b.getInputs()));
+}
+
+/// Ops at one depth in the graph of stages cannot feed one another.
+void joinSiblings(func::FuncOp function, const Problems &problems) {
+  DenseMap<Operation *, int> depths;
+  SmallVector<SmallVector<ReduceOp>> groups;
+  for (ReduceOp op : function.getOps<ReduceOp>()) {
+    int depth = 0;
+    for (Value operand : op.getOperands())
+      depth = std::max(depth, depths.lookup(operand.getDefiningOp()));
+    depths[op] = ++depth;
+    auto *group = llvm::find_if(groups, [&](ArrayRef<ReduceOp> members) {
+      ReduceOp leader = members.front();
+      return depths[leader] == depth && canJoin(leader, op) &&
+             (readSameInputs(leader, op) ||
+              plan::canSharePass(problems.at(leader), problems.at(op)));
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(op);
+  }
+
+  for (ArrayRef<ReduceOp> group : groups) {
+    ReduceOp leader = group.front();
+    for (ReduceOp op : group)
+      if (!readSameInputs(leader, op))
+        Emitter(op).make<SameSpaceOp>(leader.getInputs(), op.getInputs());
+    if (group.size() > 1)
+      join(group);
+  }
+  sortTopologically(&function.front());
+}
+
+/// The reduction whose results are all that `map` reads, if there is one.
+ReduceOp soleSource(ReduceOp map) {
+  auto source = map.getInputs().front().getDefiningOp<ReduceOp>();
+  return llvm::all_of(
+             map.getInputs(),
+             [&](Value input) { return input.getDefiningOp() == source; })
+             ? source
+             : nullptr;
+}
+
+/// Appends `map` to each region of `source` that yields results.
+void finishWith(ReduceOp source, ReduceOp map) {
+  // An output with all its elements skipped must come from a region too.
+  if (source.getKeep() && source.getInits().empty() &&
+      source.getEmpty().empty() && source.getVacant().empty())
+    source = join(source);
+  Emitter b(map);
+  if (source.getFinish().empty())
+    b.fill(source.getFinish(), source.getStateTypes(),
+           [](ValueRange state) { return Values(state); });
+
+  Values results;
+  for (Value result : source.getResults())
+    if (llvm::any_of(result.getUsers(),
+                     [&](Operation *user) { return user != map; }))
+      results.push_back(result);
+  llvm::append_range(results, map.getResults());
+
+  for (Region *end :
+       {&source.getFinish(), &source.getEmpty(), &source.getVacant()}) {
+    if (end->empty())
+      continue;
+    auto yield = cast<YieldOp>(end->front().getTerminator());
+    b.setInsertionPoint(yield);
+    b.mapping.map(source.getResults(), yield.getValues());
+    b.mapping.map(map.getResults(),
+                  b.apply(map.getMap(), b.mapped(map.getInputs())));
+    yield.getValuesMutable().assign(b.mapped(results));
+  }
+
+  // It goes where the map is, after any scalars which that uses.
+  b.setInsertionPoint(map);
+  auto finished =
+      b.make<ReduceOp>(ValueRange(results).getTypes(), source->getOperands(),
+                       source.getProperties());
+  for (auto [to, from] :
+       llvm::zip(finished->getRegions(), source->getRegions()))
+    to.takeBody(from);
+  for (auto [old, result] : llvm::zip(results, finished.getResults()))
+    old.replaceAllUsesWith(result);
+  map.erase();
+  source.erase();
+  sortTopologically(finished->getBlock());
+}
+
+void fuseFinishers(func::FuncOp function) {
+  for (ReduceOp map : llvm::filter_to_vector(reductionsOf(function), isMap))
+    if (ReduceOp source = soleSource(map); source && !isMap(source))
+      finishWith(source, map);
+}
+
+struct Example {
+  plan::Schedule schedule;
+  plan::Instance instance;
+
+  static FailureOr<Example> of(func::FuncOp function) {
+    FailureOr<plan::Schedule> schedule = readSchedule(function);
+    if (failed(schedule))
+      return failure();
+    auto instance = instantiateExample(function, *schedule);
+    if (failed(instance))
+      return failure();
+    return Example{*schedule, *instance};
+  }
+};
+
+/// Equal stages stay apart, since each result must have a buffer of its own.
+void removeDeadOps(func::FuncOp function) {
+  SmallVector<ReduceOp> ops = reductionsOf(function);
+  for (ReduceOp op : llvm::reverse(ops)) {
+    if (op->use_empty())
+      op.erase();
+    else
+      simplify(op);
+  }
+}
+
+LogicalResult fuse(func::FuncOp function) {
+  lowerMaps(function);
+  FailureOr<Example> example = Example::of(function);
+  if (failed(example))
+    return failure();
+  Problems problems;
+  for (auto [op, problem] :
+       llvm::zip(stageOps(function), example->instance.problems))
+    problems[op] = problem;
+
+  for (ReduceOp op : reductionsOf(function))
+    inlineProducers(op);
+  removeDeadOps(function);
+  joinSiblings(function, problems);
+  removeDeadOps(function);
+
+  if (failed(example = Example::of(function)))
+    return failure();
+  for (auto [op, stage, problem] :
+       llvm::zip(reductionsOf(function), example->schedule.stages,
+                 example->instance.problems))
+    prepareRepeated(op, problem.extents,
+                    llvm::map_to_vector(stage.inputs, [&](int64_t input) {
+                      return example->instance.layouts[input].shape;
+                    }));
+  fuseFinishers(function);
+  removeDeadOps(function);
+  raiseMaps(function);
+  return success();
+}
+
+struct FusePass : impl::FuseBase<FusePass> {
+  void runOnOperation() override {
+    for (func::FuncOp function : hostFunctions(getOperation()))
+      if (function.getOps<LaunchOp>().empty() && failed(fuse(function)))
+        return signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace reduc::ir

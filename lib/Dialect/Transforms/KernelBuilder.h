@@ -1,0 +1,50 @@
+// From one reduction and its plan to kernels.
+
+#pragma once
+
+#include "Dialect/Transforms/Host.h"
+#include "Dialect/Transforms/Kernel.h"
+
+namespace reduc::ir {
+
+enum class KernelRole : uint8_t {
+  Main,
+  Merge, ///< Combines what the tasks of `Main` left in scratch memory.
+  Empty, ///< Replaces both when there are no elements.
+};
+
+/// A kernel whose operands are at hand, for a traversal to fill in.
+class KernelBuilder {
+protected:
+  KernelBuilder(ReduceOp op, const plan::Plan &plan, const std::string &name);
+
+  /// Ends the kernel.
+  mlir::func::FuncOp done();
+
+  mlir::Value load(size_t operand, llvm::StringRef label);
+  /// An element of each input, at `indices`.
+  Values loadInputs();
+  /// In row-major order of the reduced dims.
+  mlir::Value position();
+  size_t firstResult() { return operands.size() - op.getNumResults(); }
+
+  ReduceOp op;
+  const plan::Plan &plan;
+  /// In the order of the plan's strides, which end with the position's.
+  Values operands;
+  Emitter b;
+  FrameReader frame;
+  mlir::func::FuncOp kernel;
+  /// The index of each loop that is being emitted.
+  Values indices;
+};
+
+/// Kept loops around one chain, which `reduc-split` derives the merge from.
+mlir::func::FuncOp buildChainKernel(ReduceOp op, const plan::Plan &plan,
+                                    const std::string &name, KernelRole role);
+
+/// For `best`. It runs over tasks already.
+mlir::func::FuncOp buildHeapKernel(ReduceOp op, const plan::Plan &plan,
+                                   const std::string &name, KernelRole role);
+
+} // namespace reduc::ir
