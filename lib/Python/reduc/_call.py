@@ -1,0 +1,135 @@
+"""One call of the API, from its arguments to its results."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypedDict
+
+import numpy as np
+
+from . import _core
+from ._core import Node
+from ._inputs import to_leaf, to_out
+from ._results import Kind, to_result
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+Axis = SupportsIndex | Sequence[SupportsIndex] | None
+Order = Literal["commutative", "associative", "fold"]
+
+
+class Skipping(TypedDict, total=False):
+    """The keywords that every reduction takes."""
+
+    skip: Literal["none", "missing", "nan", "both"]
+    min_count: int
+    fill: Any
+
+
+class Deferred:
+    """A value in a graph, which a call takes in place of an array."""
+
+    __slots__ = ("_node",)
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+
+
+def dtype_name(dtype: DTypeLike) -> str:
+    if dtype == "bfloat16" or type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+    return np.dtype(dtype).name
+
+
+class Call:
+    """Computes its results at once, unless one of its operands is being traced."""
+
+    __slots__ = ("is_traced", "kind")
+
+    #: What a traced call gives its results as.
+    defer: type[Deferred]
+
+    def __init__(self) -> None:
+        self.is_traced = False
+        self.kind = Kind.NUMPY
+
+    def include(self, other: Call) -> None:
+        self.is_traced |= other.is_traced
+        self.kind = max(self.kind, other.kind)
+
+    def operand(self, value: Any) -> Node:
+        if isinstance(value, Deferred):
+            self.is_traced = True
+            return value._node
+        node, kind = to_leaf(value)
+        self.kind = max(self.kind, kind)
+        return node
+
+    def options(
+        self,
+        like: Any = None,
+        /,
+        *,
+        axis: Axis = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        dtype: DTypeLike | None = None,
+        ddof: float = 0,
+        order: Order | None = None,
+        skip: str | None = None,
+        where: Any = True,
+        weights: Any = None,
+        min_count: int = 0,
+        fill: Any = None,
+    ) -> _core.Options:
+        """A time in `initial` or `fill` takes the unit of `like`."""
+        return _core.Options(
+            _to_dims(axis),
+            bool(keepdims),
+            self._optional(_in_unit_of(like, initial)),
+            None if dtype is None else dtype_name(dtype),
+            float(ddof),
+            order,
+            skip,
+            None if where is True else self.operand(where),
+            self._optional(weights),
+            operator.index(min_count),
+            self._optional(_in_unit_of(like, fill)),
+        )
+
+    def results(self, nodes: list[Node]) -> list[Any]:
+        if self.is_traced:
+            return [self.defer(node) for node in nodes]
+        return [to_result(array, self.kind) for array in _core.evaluate(nodes)]
+
+    def result(self, node: Node, out: Any = None) -> Any:
+        if out is None:
+            return self.results([node])[0]
+        if self.is_traced:
+            raise TypeError("a traced call takes no out; use the value that it returns")
+        if isinstance(out, tuple) and len(out) == 1:
+            (out,) = out
+        _core.evaluate_into(node, to_out(out))
+        return out
+
+    def _optional(self, value: Any) -> Node | None:
+        return None if value is None else self.operand(value)
+
+
+def _to_dims(axis: Axis) -> list[int] | None:
+    if axis is None:
+        return None
+    dims = axis if isinstance(axis, Sequence) else [axis]
+    if any(isinstance(dim, bool) for dim in dims):
+        raise TypeError("an axis is an integer, not a bool")
+    # Any number beyond these is as far out of range.
+    return [max(-(2**62), min(operator.index(dim), 2**62)) for dim in dims]
+
+
+def _in_unit_of(array: Any, value: Any) -> Any:
+    if isinstance(value, np.datetime64 | np.timedelta64) and hasattr(array, "dtype"):
+        if np.can_cast(value.dtype, array.dtype):
+            return value.astype(array.dtype)
+    return value

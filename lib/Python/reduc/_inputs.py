@@ -1,0 +1,118 @@
+"""Views of the arrays that callers have. No library is imported to ask about one."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._core import Array, Node
+from ._results import Kind, to_result
+
+_DLPACK_CPU = 1
+
+
+@lru_cache(maxsize=256)
+def libraries_of(cls: type) -> frozenset[str]:
+    """The top-level packages that define a class and its bases."""
+    return frozenset(base.__module__.partition(".")[0] for base in cls.__mro__)
+
+
+def to_leaf(value: Any) -> tuple[Node, Kind]:
+    """An array or a number as a node, and the kind of results that it asks for."""
+    if (leaf := Node.plain(value)) is not None:
+        return leaf, Kind.NUMPY
+    if isinstance(value, np.ndarray) and value is np.ma.masked:
+        return Node.missing(), Kind.NUMPY
+    array, kind = _view(value)
+    return Node(array), kind
+
+
+def to_out(out: Any) -> Array:
+    """A view through which a result is written."""
+    if "torch" in libraries_of(type(out)):
+        return _core.writable_from_dlpack(_export(out))
+    if not isinstance(out, np.ndarray):
+        raise TypeError(
+            f"out must be a NumPy array or a PyTorch tensor, not {type(out).__name__}"
+        )
+    if isinstance(out, np.ma.MaskedArray) and out.flags.writeable:
+        # It may have no mask yet, or share one with the input.
+        out.unshare_mask()
+        out.mask = np.ma.getmaskarray(out)
+    return _view_ndarray(out)[0]
+
+
+def _view(value: Any) -> tuple[Array, Kind]:
+    if isinstance(value, np.ndarray):
+        return _view_ndarray(value)
+    libraries = libraries_of(type(value))
+    if "dask" in libraries:
+        raise TypeError("reduc does not take Dask collections; call .compute() first")
+    if "sparse" in libraries or "scipy" in libraries and hasattr(value, "nnz"):
+        raise TypeError(
+            f"reduc takes dense arrays, not a sparse {type(value).__name__}"
+        )
+    if "xarray" in libraries:
+        if not hasattr(value, "ndim"):
+            raise TypeError("reduc takes a DataArray, or a Dataset through .reduce()")
+        return _view(value.data)
+    if "pandas" in libraries:
+        return _view_pandas(value), Kind.NUMPY
+    if hasattr(value, "__arrow_c_array__"):
+        return _core.from_arrow_array(*value.__arrow_c_array__()), Kind.NUMPY
+    if hasattr(value, "__arrow_c_stream__"):
+        return _join(_core.from_arrow_stream(value.__arrow_c_stream__())), Kind.NUMPY
+    if hasattr(value, "__dlpack__"):
+        kind = (
+            Kind.TORCH
+            if "torch" in libraries
+            else Kind.JAX
+            if "jaxlib" in libraries
+            else Kind.NUMPY
+        )
+        return _core.from_dlpack(_export(value)), kind
+    return _view_ndarray(np.asanyarray(value))
+
+
+def _view_ndarray(array: Any) -> tuple[Array, Kind]:
+    view = Array.from_numpy(array)
+    if type(array) is np.ndarray or not isinstance(array, np.ma.MaskedArray):
+        return view, Kind.NUMPY
+    if (mask := np.ma.getmask(array)) is not np.ma.nomask:
+        view = view.with_mask(Array.from_numpy(np.asarray(mask)))
+    return view, Kind.MASKED
+
+
+def _export(tensor: Any) -> object:
+    if getattr(tensor, "is_sparse", False) or getattr(tensor, "is_sparse_csr", False):
+        raise TypeError("reduc takes dense arrays, not a sparse tensor")
+    if tensor.__dlpack_device__()[0] != _DLPACK_CPU:
+        raise TypeError(f"reduc runs on the CPU, but this array is on {tensor.device}")
+    # PyTorch negates some views lazily, which DLPack has no way to say.
+    if hasattr(tensor, "resolve_neg"):
+        tensor = tensor.resolve_neg()
+    return tensor.__dlpack__()
+
+
+def _view_pandas(value: Any) -> Array:
+    column = getattr(value, "array", value)
+    if hasattr(column, "_mask"):
+        # pandas has no public way to a nullable column's buffers.
+        mask = Array.from_numpy(column._mask)
+        return Array.from_numpy(column._data).with_mask(mask)
+    if hasattr(getattr(column, "dtype", None), "pyarrow_dtype"):
+        return _view(column.__arrow_array__())[0]
+    return Array.from_numpy(np.asarray(value))
+
+
+def _join(chunks: list[Array]) -> Array:
+    """Arrow's chunks as one array, which is a copy if there are several."""
+    if len(chunks) == 1:
+        return chunks[0]
+    copies = (_core.evaluate([Node(chunk)])[0] for chunk in chunks)
+    whole = np.ma.concatenate([to_result(copy, Kind.MASKED) for copy in copies])
+    view = Array.from_numpy(whole)
+    if not np.ma.is_masked(whole):
+        return view
+    return view.with_validity(Array.from_numpy(~np.ma.getmaskarray(whole)))

@@ -1,0 +1,141 @@
+"""Functions that are traced once, and fused."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple, overload
+
+from . import _core, _tree
+from ._call import Call
+from ._core import Node
+from ._expr import Expr, to_node
+from ._results import Kind, to_result
+
+
+class _Trace(NamedTuple):
+    function: _core.Function
+    #: The tuples, lists and dicts that the results are returned in.
+    outline: Any
+
+    def to_results(self, arrays: list[_core.Array], kind: Kind) -> Any:
+        if self.outline is None:
+            return to_result(arrays[0], kind)
+        return _tree.refill(self.outline, [to_result(array, kind) for array in arrays])
+
+
+class Jitted:
+    """What `jit` returns."""
+
+    def __init__(self, function: Callable[..., Any], static: Iterable[str | int]):
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._static = _with_aliases(function, set(static))
+        self._traces: dict[Hashable, _Trace] = {}
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not kwargs and (trace := self._traces.get(len(args))):
+            if (arrays := trace.function.run_plain(args)) is not None:
+                return trace.to_results(arrays, Kind.NUMPY)
+        if any(isinstance(value, Expr) for value in (*args, *kwargs.values())):
+            return self._function(*args, **kwargs)
+        trace, operands, kind = self._bind(args, kwargs)
+        return trace.to_results(trace.function.run(operands), kind)
+
+    def ir(self, *args: Any, **kwargs: Any) -> str:
+        """The fused program for these arguments, as reduc-opt and reduc-run take it."""
+        trace, operands, _ = self._bind(args, kwargs)
+        return trace.function.ir(operands)
+
+    def explain(self, *args: Any, **kwargs: Any) -> str:
+        """Each pass over memory for these arguments: loops, lanes, threads, scratch."""
+        trace, operands, _ = self._bind(args, kwargs)
+        return trace.function.explain(operands)
+
+    def _bind(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[_Trace, list[Node], Kind]:
+        given: dict[Any, Any] = dict(enumerate(args)) | dict(sorted(kwargs.items()))
+        frozen = {
+            name: value
+            for name, value in given.items()
+            if name in self._static or value is None
+        }
+        passed = [name for name in given if name not in frozen]
+        call = Call()
+        operands = [call.operand(given[name]) for name in passed]
+
+        key: Hashable = len(args)
+        if frozen or kwargs:
+            key = (*passed, *((name, _identify(name, x)) for name, x in frozen.items()))
+        if key not in self._traces:
+            tracers = {name: Expr(Node.argument(i)) for i, name in enumerate(passed)}
+            values = frozen | tracers
+            returned = self._function(
+                *(values[index] for index in range(len(args))),
+                **{name: values[name] for name in kwargs},
+            )
+            results = [to_node(result) for result in _tree.leaves(returned)]
+            function = _core.Function(results, len(passed))
+            self._traces[key] = _Trace(function, _tree.outline(returned))
+        return self._traces[key], operands, call.kind
+
+
+def _identify(name: str | int, value: Any) -> Hashable:
+    """Equality is not enough: 1, 1.0 and True trace differently, as do the zeros."""
+    if not isinstance(value, Hashable):
+        raise TypeError(
+            f"the static argument {name!r} is a {type(value).__name__}, which is not "
+            "hashable"
+        )
+    if isinstance(value, tuple):
+        return tuple(_identify(name, item) for item in value)
+    return type(value), value.hex() if isinstance(value, float) else value
+
+
+def _with_aliases(function: Callable[..., Any], static: set[str | int]) -> set[Any]:
+    """Adds the position of each static name, and the name of each position."""
+    if not static:
+        return static
+    parameters = inspect.signature(function).parameters.values()
+    known: set[str | int] = set()
+    for index, parameter in enumerate(parameters):
+        aliases: set[str | int] = {parameter.name}
+        if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
+            aliases.add(index)
+        if aliases & static:
+            known |= aliases
+    takes_any = any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters)
+    if (unknown := static - known) and not takes_any:
+        raise ValueError(f"the function has no argument {unknown.pop()!r} to be static")
+    return known | static
+
+
+_Static = str | int | Iterable[str | int]
+
+
+@overload
+def jit(function: Callable[..., Any], *, static: _Static = ()) -> Jitted: ...
+@overload
+def jit(*, static: _Static = ()) -> Callable[[Callable[..., Any]], Jitted]: ...
+def jit(function: Callable[..., Any] | None = None, *, static: _Static = ()) -> Any:
+    """Traces a function of arrays and numbers, and runs it with no temporaries.
+
+    Expressions run inside the reductions that read them, and reductions over the
+    same space share one pass. The function may return tuples, lists and dicts.
+
+    Numbers that are passed are run-time values, and those that it captures are
+    frozen. It is traced again for each value of the `static` arguments, given by
+    name or position, such as an axis.
+
+    >>> @reduc.jit(static="axis")
+    ... def spread(x, scale, axis):
+    ...     return scale * (reduc.max(x, axis) - reduc.min(x, axis))
+    >>> spread(np.array([[1, 7], [4, 2]]), 10, axis=0)
+    array([30, 50])
+    """
+    names = [static] if isinstance(static, str | int) else list(static)
+    if function is None:
+        return lambda function: Jitted(function, names)
+    return Jitted(function, names)

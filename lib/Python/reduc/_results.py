@@ -1,0 +1,43 @@
+"""Results in the kind of array that the caller has."""
+
+import sys
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from ._core import Array
+
+
+class Kind(IntEnum):
+    """Of a call's operands, the one with the highest kind decides."""
+
+    NUMPY = 0
+    MASKED = 1
+    JAX = 2
+    TORCH = 3
+
+
+def to_result(array: Array, kind: Kind) -> Any:
+    mask = array.mask
+    if kind is Kind.NUMPY and mask is None:
+        return array.to_numpy()
+    if kind <= Kind.MASKED:
+        return _to_masked(array.to_numpy(), mask)
+    if mask is not None:
+        raise ValueError(
+            "this result can be missing, which a tensor cannot show; give a fill"
+        )
+    if kind is Kind.TORCH:
+        return array.to_torch()
+    values, jax = array.to_numpy(), sys.modules["jax"]
+    # Unless JAX has 64-bit types switched on, it would cut them silently.
+    fits = jax.dtypes.canonicalize_dtype(values.dtype) == values.dtype
+    return jax.numpy.asarray(values) if fits else values
+
+
+def _to_masked(values: Any, mask: Array | None) -> Any:
+    missing = np.ma.nomask if mask is None else mask.to_numpy()
+    if values.ndim == 0:
+        return np.ma.masked if missing else values
+    return np.ma.MaskedArray(values, missing)

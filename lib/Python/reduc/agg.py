@@ -1,0 +1,247 @@
+"""Reducers as values, for `reduc.reduce`.
+
+They skip NaN, NaT and missing elements unless `skip` says otherwise. A result that
+has no element to come from is *vacant*: `fill`, or else NaN, NaT, -1 for a position,
+and masked for an integer.
+
+>>> price, day = np.array([3.0, 9.0, np.nan, 4.0]), np.array([10, 11, 12, 13])
+>>> reduc.reduce((agg.last(price), agg.where(agg.max(price), day)))
+(np.float64(4.0), np.int64(11))
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Unpack
+
+from . import _core, _tree
+from ._call import Call, Order, Skipping
+from ._core import Node
+from ._expr import Expr, to_node
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+__all__ = [
+    "Aggregate",
+    "Reducer",
+    "all",
+    "any",
+    "count",
+    "first",
+    "first_n",
+    "last",
+    "last_n",
+    "logsumexp",
+    "max",
+    "max_n",
+    "mean",
+    "min",
+    "min_n",
+    "prod",
+    "std",
+    "sum",
+    "var",
+    "where",
+]
+
+
+class _Options(Skipping, total=False):
+    where: Any
+    dtype: DTypeLike
+
+
+class Aggregate:
+    """A reducer with the arrays that it reads."""
+
+    def __init__(self, core: _core.Aggregate, call: Call, outline: Any = None) -> None:
+        self._core = core
+        self._call = call
+        self._outline = outline
+
+
+def _named(name: str, x: Any, n: int | None = None, **options: Any) -> Aggregate:
+    call = Call()
+    core = _core.Aggregate.named(name, call.operand(x), n, call.options(x, **options))
+    return Aggregate(core, call)
+
+
+def count(
+    x: Any = True, *, initial: Any = None, **options: Unpack[_Options]
+) -> Aggregate:
+    """How many elements are not skipped. With no `x`, how many the others read."""
+    return _named("count", x, initial=initial, **options)
+
+
+def any(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
+    """Whether some element is nonzero."""
+    return _named("any", x, initial=initial, **options)
+
+
+def all(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
+    """Whether every element is nonzero."""
+    return _named("all", x, initial=initial, **options)
+
+
+def sum(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
+    """The sum, which for integers is 64 bits wide."""
+    return _named("sum", x, initial=initial, **options)
+
+
+def prod(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
+    """The product, which for integers is 64 bits wide."""
+    return _named("prod", x, initial=initial, **options)
+
+
+def logsumexp(x: Any, **options: Unpack[_Options]) -> Aggregate:
+    """`log(sum(exp(x)))`, in one pass and without overflow."""
+    return _named("logsumexp", x, **options)
+
+
+def mean(x: Any, *, weights: Any = None, **options: Unpack[_Options]) -> Aggregate:
+    """The mean. An element and its weight are skipped together."""
+    return _named("mean", x, weights=weights, **options)
+
+
+def var(
+    x: Any, *, ddof: float = 0, weights: Any = None, **options: Unpack[_Options]
+) -> Aggregate:
+    """The variance, whose divisor is the count, or the sum of weights, less `ddof`."""
+    return _named("var", x, ddof=ddof, weights=weights, **options)
+
+
+def std(
+    x: Any, *, ddof: float = 0, weights: Any = None, **options: Unpack[_Options]
+) -> Aggregate:
+    """The square root of `var`."""
+    return _named("std", x, ddof=ddof, weights=weights, **options)
+
+
+def first(x: Any, **options: Unpack[_Options]) -> Aggregate:
+    """The earliest element."""
+    return _named("first", x, **options)
+
+
+def last(x: Any, **options: Unpack[_Options]) -> Aggregate:
+    """The latest element."""
+    return _named("last", x, **options)
+
+
+def min(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
+    """The smallest element."""
+    return _named("min", x, initial=initial, **options)
+
+
+def max(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
+    """The largest element."""
+    return _named("max", x, initial=initial, **options)
+
+
+def first_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
+    """The `n` earliest elements along a new last axis, earliest first."""
+    return _named("first", x, n, **options)
+
+
+def last_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
+    """The `n` latest elements along a new last axis, latest first."""
+    return _named("last", x, n, **options)
+
+
+def min_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
+    """The `n` smallest elements along a new last axis, ascending."""
+    return _named("min", x, n, **options)
+
+
+def max_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
+    """The `n` largest elements along a new last axis, descending.
+
+    >>> reduc.reduce(agg.max_n([2.0, 7.0, 7.0], n=4))
+    array([ 7.,  7.,  2., nan])
+    """
+    return _named("max", x, n, **options)
+
+
+def where(selector: Aggregate, other: Any = None) -> Aggregate:
+    """The positions that a selector picks, or `other` at those positions.
+
+    The selectors are `first`, `last`, `min`, `max` and their `_n` forms. Ties go to
+    the earliest, and positions count skipped elements too.
+
+    >>> reduc.reduce(agg.where(agg.min_n([5.0, np.nan, 1.0], n=3)))
+    array([ 2,  0, -1])
+    """
+    if not isinstance(selector, Aggregate):
+        raise TypeError(
+            f"where takes a selector such as agg.max(x), not a {type(selector).__name__}"
+        )
+    call = Call()
+    call.include(selector._call)
+    core = selector._core.where(None if other is None else call.operand(other))
+    return Aggregate(core, call)
+
+
+class Reducer:
+    """A reducer of your own, which is called on arrays as `agg.sum` is.
+
+    `map` takes an element of each array to a state: a value, or a tuple or dict of
+    them. `combine` takes two states to one, and `finish` the last to the results.
+    `empty` gives those for no elements. `order` is as for `mapreduce`.
+
+    >>> mean_square = agg.Reducer(
+    ...     map=lambda x: (x * x, 1),
+    ...     combine=lambda p, q: (p[0] + q[0], p[1] + q[1]),
+    ...     finish=lambda state: state[0] / state[1],
+    ... )
+    >>> reduc.reduce(mean_square([1.0, np.nan, 3.0]))
+    np.float64(5.0)
+    """
+
+    def __init__(
+        self,
+        map: Callable[..., Any],
+        combine: Callable[[Any, Any], Any],
+        finish: Callable[[Any], Any] = lambda state: state,
+        *,
+        empty: Any = (),
+        order: Order | None = None,
+    ) -> None:
+        self.map, self.combine, self.finish = map, combine, finish
+        self.empty, self.order = empty, order
+
+    def __call__(self, *arrays: Any, **options: Unpack[_Options]) -> Aggregate:
+        state: Any = None
+        results: Any = None
+
+        def to_state(fields: list[Node]) -> Any:
+            return _tree.refill(state, [Expr(field) for field in fields])
+
+        def map_(elements: list[Node]) -> list[Node]:
+            nonlocal state
+            state = self.map(*[Expr(element) for element in elements])
+            return _to_nodes(state)
+
+        def combine(left: list[Node], right: list[Node]) -> list[Node]:
+            combined = self.combine(to_state(left), to_state(right))
+            return _to_nodes(_tree.arrange_like(state, combined))
+
+        def finish(fields: list[Node]) -> list[Node]:
+            nonlocal results
+            results = self.finish(to_state(fields))
+            if isinstance(self.empty, dict):
+                results = _tree.arrange_like(self.empty, results)
+            return _to_nodes(results)
+
+        call = Call()
+        core = _core.Aggregate.custom(
+            [call.operand(array) for array in arrays],
+            map_,
+            combine,
+            finish,
+            _to_nodes(self.empty),
+            call.options(order=self.order, **options),
+        )
+        return Aggregate(core, call, _tree.outline(results))
+
+
+def _to_nodes(tree: Any) -> list[Node]:
+    return [to_node(leaf) for leaf in _tree.leaves(tree)]
