@@ -203,6 +203,31 @@ std::optional<Expr> toPlainLeaf(nb::handle object) {
   return std::nullopt;
 }
 
+std::optional<std::vector<Expr>>
+toPlainLeaves(std::span<PyObject *const> objects) {
+  std::vector<Expr> leaves;
+  leaves.reserve(objects.size());
+  for (PyObject *object : objects) {
+    std::optional<Expr> leaf = toPlainLeaf(object);
+    if (!leaf)
+      return std::nullopt;
+    leaves.push_back(*std::move(leaf));
+  }
+  return leaves;
+}
+
+std::optional<DType> toPlainDType(nb::handle object) {
+  PyArray_Descr *descr = nullptr;
+  if (!PyArray_DescrConverter(object.ptr(), &descr)) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  nb::object held = nb::steal(reinterpret_cast<PyObject *>(descr));
+  return PyTypeNum_ISNUMBER(descr->type_num)
+             ? std::optional(elementTypeOf(descr))
+             : std::nullopt;
+}
+
 void bindArrays(nb::module_ &module) {
   if (PyArray_ImportNumPyAPI() < 0)
     throw nb::python_error();

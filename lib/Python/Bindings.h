@@ -36,5 +36,15 @@ nb::object toNumPy(const Array &array);
 
 /// A leaf for a Python number, a NumPy scalar or an ndarray, and else nothing.
 std::optional<Expr> toPlainLeaf(nb::handle object);
+/// Nothing unless each is such.
+std::optional<std::vector<Expr>>
+toPlainLeaves(std::span<PyObject *const> objects);
+/// Nothing unless NumPy reads `object` as a type of numbers.
+std::optional<DType> toPlainDType(nb::handle object);
+
+auto withoutGil(std::invocable auto work) {
+  nb::gil_scoped_release release;
+  return work();
+}
 
 } // namespace reduc::python

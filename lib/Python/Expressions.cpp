@@ -176,19 +176,6 @@ void bindReducers(nb::module_ &module) {
   });
 }
 
-/// The arguments of a call, if each is a plain leaf.
-std::optional<Exprs> toLeaves(const nb::tuple &arguments) {
-  Exprs leaves;
-  leaves.reserve(arguments.size());
-  for (nb::handle argument : arguments) {
-    if (std::optional<Expr> leaf = toPlainLeaf(argument))
-      leaves.push_back(*std::move(leaf));
-    else
-      return std::nullopt;
-  }
-  return leaves;
-}
-
 void bindRunning(nb::module_ &module) {
   module.def(
       "evaluate",
@@ -200,8 +187,7 @@ void bindRunning(nb::module_ &module) {
       WithoutGil());
 
   auto run = [](const Function &function, const Exprs &arguments) {
-    nb::gil_scoped_release release;
-    return function.run(arguments, context());
+    return withoutGil([&] { return function.run(arguments, context()); });
   };
   auto emitting = [](Program::Text text) {
     return [=](const Function &function, const Exprs &arguments) {
@@ -214,7 +200,8 @@ void bindRunning(nb::module_ &module) {
       .def(
           "run_plain",
           [=](const Function &function, const nb::tuple &arguments) {
-            std::optional<Exprs> leaves = toLeaves(arguments);
+            std::optional<Exprs> leaves = toPlainLeaves(
+                {PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()});
             return leaves ? std::optional(run(function, *leaves))
                           : std::nullopt;
           },

@@ -41,7 +41,7 @@ std::shared_ptr<void> holding(nb::handle object) {
 }
 
 static void bindSettings(nb::module_ &module) {
-  module.attr("__version__") = REDUC_VERSION;
+  module.attr("version") = REDUC_VERSION;
   module.def("get_num_threads", numThreads,
              "The most threads that a call runs on, the caller's included.");
   module.def("set_num_threads", setNumThreads, nb::arg("count"),

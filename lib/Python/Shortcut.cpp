@@ -1,30 +1,36 @@
 // A small reduction takes less time than entering a Python function does. So
-// each of NumPy's names is a `Shortcut`: it serves the commonest calls itself,
-// and passes all others to the Python function that it wraps.
+// `ifelse` and each of NumPy's names is a `Shortcut`: it serves calls on plain
+// ndarrays itself, and passes all others to the Python function that it wraps.
 
 #include "Bindings.h"
 
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <structmember.h>
 
 namespace reduc::python {
 namespace {
 
-/// Taking the GIL back from a busy thread costs milliseconds, so a call on
+/// Taking the GIL back from a busy thread costs milliseconds, so a reduction of
 /// fewer elements keeps it.
 constexpr int64_t kMinElementsWithoutGil = 4096;
+
+using Arguments = std::span<PyObject *const>;
+
+/// Null where the Python function has to take the call.
+using Server =
+    std::function<nb::object(Arguments positional, PyObject *keywords)>;
 
 struct Shortcut {
   PyObject base;
   vectorcallfunc call;
   PyObject *attributes, *general;
-  const Reduction *reduction;
+  const Server *server;
 };
 
 bool readDims(nb::handle axis, Dims &dims) {
-  if (axis.is_none())
-    return true;
   Shape list;
   auto add = [&](nb::handle dim) {
     int64_t value = 0;
@@ -37,52 +43,84 @@ bool readDims(nb::handle axis, Dims &dims) {
       return false;
   } else {
     for (nb::handle dim : nb::borrow<nb::tuple>(axis))
-      if (!add(dim))
+      if (list.size() == kMaxRank || !add(dim))
         return false;
   }
   dims = list;
   return true;
 }
 
-/// Whether the arguments are an ndarray and some of axis, keepdims and ddof.
-bool readPlainCall(const Reduction &reduction, std::span<PyObject *const> given,
-                   PyObject *keywords, Options &options) {
-  if (given.empty() || given.size() > 2 || !isExactNdarray(given[0]) ||
-      (given.size() == 2 && !readDims(given[1], options.dims)))
-    return false;
-  for (Py_ssize_t index = 0; keywords && index < PyTuple_GET_SIZE(keywords);
-       ++index) {
-    std::string_view name;
-    nb::try_cast(nb::handle(PyTuple_GET_ITEM(keywords, index)), name);
-    nb::handle value = given.data()[given.size() + index];
-    bool isPlain =
-        name == "axis" ? given.size() == 1 && readDims(value, options.dims)
-        : name == "keepdims" ? nb::try_cast(value, options.keepdims)
-                             : name == "ddof" &&
-                                   (reduction.kind == Reduction::Kind::Var ||
-                                    reduction.kind == Reduction::Kind::Std) &&
-                                   nb::try_cast(value, options.ddof);
-    if (!isPlain)
-      return false;
-  }
-  return true;
+/// Whether it is an argument that `options` could take as it is.
+bool readOption(std::string_view name, nb::handle value, Options &options) {
+  if (value.is_none())
+    return name == "axis" || name == "dtype" || name == "out";
+  if (name == "axis")
+    return readDims(value, options.dims);
+  if (name == "keepdims")
+    return nb::try_cast(value, options.keepdims);
+  if (name == "ddof")
+    return nb::try_cast(value, options.ddof);
+  if (name == "dtype")
+    return (options.dtype = toPlainDType(value)).has_value();
+  if (name == "out" && isExactNdarray(value))
+    return (options.out = viewNdarray(value, nullptr)).has_value();
+  if (name == "where" && isExactNdarray(value))
+    return (options.where = viewNdarray(value, nullptr)).has_value();
+  if (name == "initial" &&
+      (PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr())))
+    return (options.init = toPlainLeaf(value)).has_value();
+  return false;
 }
 
-nb::object callPlainly(const Reduction &reduction,
-                       std::span<PyObject *const> given, PyObject *keywords) {
-  Options options;
-  options.context = &context();
-  if (!readPlainCall(reduction, given, keywords, options))
+struct ReductionServer {
+  const Reduction &reduction;
+  /// The parameters after the array, of which the first may be positional.
+  std::vector<std::string> names;
+  size_t numPositional;
+
+  nb::object operator()(Arguments positional, PyObject *keywords) const {
+    if (positional.empty() || positional.size() > 1 + numPositional ||
+        !isExactNdarray(positional[0]))
+      return {};
+    Options options;
+    options.context = &context();
+    nb::handle out;
+    auto read = [&](const std::string &name, nb::handle value) {
+      out = name == "out" ? value : out;
+      return readOption(name, value, options);
+    };
+    auto unused = names.begin();
+    for (PyObject *value : positional.subspan(1))
+      if (!read(*unused++, value))
+        return {};
+    for (Py_ssize_t index = 0; keywords && index < PyTuple_GET_SIZE(keywords);
+         ++index) {
+      std::string_view keyword;
+      nb::try_cast(nb::handle(PyTuple_GET_ITEM(keywords, index)), keyword);
+      auto name = std::find(unused, names.end(), keyword);
+      if (name == names.end() ||
+          !read(*name, positional.data()[positional.size() + index]))
+        return {};
+    }
+
+    Array x = viewNdarray(positional[0], nullptr);
+    if (x.rank() == 0)
+      return {};
+    auto run = [&] { return reduction(x, options); };
+    bool isBrief = x.size() < kMinElementsWithoutGil && !options.where;
+    Array result = isBrief ? run() : withoutGil(run);
+    return options.out ? nb::borrow(out) : toNumPy(result);
+  }
+};
+
+nb::object serveIfElse(Arguments positional, PyObject *keywords) {
+  static const auto kIfElse = jit(ifelse);
+  std::optional<std::vector<Expr>> operands;
+  if (keywords || positional.size() != 3 ||
+      !(operands = toPlainLeaves(positional)))
     return {};
-  Array x = viewNdarray(given[0], nullptr);
-  if (x.rank() == 0)
-    return {};
-  if (x.size() < kMinElementsWithoutGil)
-    return toNumPy(reduction(x, options));
-  return toNumPy([&] {
-    nb::gil_scoped_release release;
-    return reduction(x, options);
-  }());
+  return toNumPy(
+      withoutGil([&] { return kIfElse.run(*operands, context()); }).front());
 }
 
 PyObject *call(PyObject *self, PyObject *const *arguments, size_t flaggedCount,
@@ -90,8 +128,7 @@ PyObject *call(PyObject *self, PyObject *const *arguments, size_t flaggedCount,
   auto *shortcut = reinterpret_cast<Shortcut *>(self);
   size_t count = PyVectorcall_NARGS(flaggedCount);
   try {
-    if (nb::object result =
-            callPlainly(*shortcut->reduction, {arguments, count}, keywords))
+    if (nb::object result = (*shortcut->server)({arguments, count}, keywords))
       return result.release().ptr();
     return PyObject_Vectorcall(shortcut->general, arguments, flaggedCount,
                                keywords);
@@ -147,20 +184,29 @@ nb::object makeType() {
 
 void bindShortcut(nb::module_ &module) {
   auto *type = reinterpret_cast<PyTypeObject *>(makeType().release().ptr());
+  auto wrap = [type](nb::handle general, Server server) {
+    nb::object self = nb::steal(PyType_GenericAlloc(type, 0));
+    if (!self)
+      throw nb::python_error();
+    auto *shortcut = reinterpret_cast<Shortcut *>(self.ptr());
+    shortcut->call = call;
+    shortcut->general = general.inc_ref().ptr();
+    shortcut->server = new Server(std::move(server));
+    return self;
+  };
   module.def(
-      "shortcut",
-      [type](std::string_view name, nb::handle general) {
-        const Reduction &reduction = Reduction::named(name);
-        nb::object self = nb::steal(PyType_GenericAlloc(type, 0));
-        if (!self)
-          throw nb::python_error();
-        auto *shortcut = reinterpret_cast<Shortcut *>(self.ptr());
-        shortcut->call = call;
-        shortcut->general = general.inc_ref().ptr();
-        shortcut->reduction = &reduction;
-        return self;
+      "reduction_shortcut",
+      [=](nb::handle general, std::string_view name,
+          const std::vector<std::string> &names, size_t numPositional) {
+        return wrap(general, ReductionServer{Reduction::named(name), names,
+                                             numPositional});
       },
-      nb::sig("def shortcut(name: str, general: object, /) -> typing.Any"));
+      nb::sig("def reduction_shortcut(general: object, name: str, parameters: "
+              "tuple[str, ...], positional: int, /) -> typing.Any"));
+  module.def(
+      "ifelse_shortcut",
+      [=](nb::handle general) { return wrap(general, serveIfElse); },
+      nb::sig("def ifelse_shortcut(general: object, /) -> typing.Any"));
 }
 
 } // namespace reduc::python

@@ -7,8 +7,7 @@ array([2., 4.])
 
 from importlib.util import find_spec as _find_spec
 
-from . import agg
-from ._core import __version__ as __version__
+from . import _core, agg
 from ._core import cache_info, get_num_threads, set_num_threads
 from ._expr import Expr, ifelse, ismissing, position
 from ._jit import Jitted, jit
@@ -41,6 +40,7 @@ from ._reduce import mapreduce, reduce
 if _find_spec("threadpoolctl"):
     from . import _threadpoolctl  # noqa: F401
 
+__version__ = _core.version
 __all__ = [
     "Expr",
     "Jitted",

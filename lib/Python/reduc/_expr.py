@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from ._core import Node
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def to_node(value: Any) -> Node:
@@ -147,6 +150,12 @@ _ALIASES: dict[str, Callable[..., Any]] = {
 }
 
 
+def _with_shortcut(general: _Function) -> _Function:
+    shortcut = functools.update_wrapper(_core.ifelse_shortcut(general), general)
+    return cast(_Function, shortcut)
+
+
+@_with_shortcut
 def ifelse(condition: Any, if_true: Any, if_false: Any, out: Any = None) -> Any:
     """Each element from `if_true` where `condition` is nonzero, else from `if_false`.
 

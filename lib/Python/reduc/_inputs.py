@@ -12,9 +12,13 @@ from ._results import Kind, to_result
 _DLPACK_CPU = 1
 
 
+def libraries_of(value: object) -> frozenset[str]:
+    """The top-level packages that define its class and the bases of that."""
+    return _libraries_of_class(type(value))  # type: ignore[arg-type]
+
+
 @lru_cache(maxsize=256)
-def libraries_of(cls: type) -> frozenset[str]:
-    """The top-level packages that define a class and its bases."""
+def _libraries_of_class(cls: type) -> frozenset[str]:
     return frozenset(base.__module__.partition(".")[0] for base in cls.__mro__)
 
 
@@ -30,7 +34,7 @@ def to_leaf(value: Any) -> tuple[Node, Kind]:
 
 def to_out(out: Any) -> Array:
     """A view through which a result is written."""
-    if "torch" in libraries_of(type(out)):
+    if "torch" in libraries_of(out):
         return _core.writable_from_dlpack(_export(out))
     if not isinstance(out, np.ndarray):
         raise TypeError(
@@ -46,7 +50,7 @@ def to_out(out: Any) -> Array:
 def _view(value: Any) -> tuple[Array, Kind]:
     if isinstance(value, np.ndarray):
         return _view_ndarray(value)
-    libraries = libraries_of(type(value))
+    libraries = libraries_of(value)
     if "dask" in libraries:
         raise TypeError("reduc does not take Dask collections; call .compute() first")
     if "sparse" in libraries or "scipy" in libraries and hasattr(value, "nnz"):
@@ -111,8 +115,7 @@ def _join(chunks: list[Array]) -> Array:
     if len(chunks) == 1:
         return chunks[0]
     copies = (_core.evaluate([Node(chunk)])[0] for chunk in chunks)
-    whole = np.ma.concatenate([to_result(copy, Kind.MASKED) for copy in copies])
-    view = Array.from_numpy(whole)
-    if not np.ma.is_masked(whole):
-        return view
-    return view.with_validity(Array.from_numpy(~np.ma.getmaskarray(whole)))
+    parts = [to_result(copy, Kind.MASKED) for copy in copies]
+    view = Array.from_numpy(np.concatenate([part.data for part in parts]))
+    present = ~np.concatenate([np.ma.getmaskarray(part) for part in parts])
+    return view if present.all() else view.with_validity(Array.from_numpy(present))

@@ -31,7 +31,7 @@ _STRICT_ON_SCALARS = ("mean", "var", "std")
 
 
 def _reduce(name: str, a: Any, axis: Axis, out: Any, **options: Any) -> Any:
-    labelled = libraries_of(type(a)) & {"pandas", "xarray"}
+    labelled = libraries_of(a) & {"pandas", "xarray"}
     if labelled and not name.startswith("nan"):
         raise TypeError(
             f"pandas and xarray skip NaN by a rule of their own, and reduc.{name} would "
@@ -161,7 +161,10 @@ def _define(
     name: str, form: Callable[Concatenate[str, _P], Any], doc: str
 ) -> Callable[_P, Any]:
     general = functools.partial(cast(Any, form), name)
-    function = _core.shortcut(name, general)
+    # This is much quicker than inspect.signature, which would slow the import.
+    code = form.__code__
+    parameters = code.co_varnames[2 : code.co_argcount + code.co_kwonlyargcount]
+    function = _core.reduction_shortcut(general, name, parameters, code.co_argcount - 2)
     function.__wrapped__ = general
     function.__name__ = function.__qualname__ = name
     function.__module__ = "reduc"

@@ -2,7 +2,7 @@
 
 import threadpoolctl
 
-from ._core import __version__
+from ._core import version
 
 
 class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
@@ -17,7 +17,7 @@ class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
         self.dynlib.reduc_set_num_threads(num_threads)
 
     def get_version(self) -> str:
-        return __version__
+        return version
 
 
 threadpoolctl.register(_Controller)

@@ -11,7 +11,7 @@ and masked for an integer.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from . import _core, _tree
@@ -212,19 +212,19 @@ class Reducer:
         state: Any = None
         results: Any = None
 
-        def to_state(fields: list[Node]) -> Any:
+        def to_state(fields: Sequence[Node]) -> Any:
             return _tree.refill(state, [Expr(field) for field in fields])
 
-        def map_(elements: list[Node]) -> list[Node]:
+        def map_(elements: Sequence[Node]) -> list[Node]:
             nonlocal state
             state = self.map(*[Expr(element) for element in elements])
             return _to_nodes(state)
 
-        def combine(left: list[Node], right: list[Node]) -> list[Node]:
+        def combine(left: Sequence[Node], right: Sequence[Node]) -> list[Node]:
             combined = self.combine(to_state(left), to_state(right))
             return _to_nodes(_tree.arrange_like(state, combined))
 
-        def finish(fields: list[Node]) -> list[Node]:
+        def finish(fields: Sequence[Node]) -> list[Node]:
             nonlocal results
             results = self.finish(to_state(fields))
             if isinstance(self.empty, dict):
