@@ -111,11 +111,11 @@ TEST(Literals, ThatDoNotFitAreRefused) {
   EXPECT_TRUE(gives(bytes + -128, Int8, {-127}));
   EXPECT_TRUE(fails(Error::Kind::Type, {"128", "int8"},
                     [&] { evaluate(bytes + 128); }));
-  EXPECT_TRUE(fails(Error::Kind::Type, {"-129", "int8"},
+  EXPECT_TRUE(fails(Error::Kind::Overflow, {"-129", "int8"},
                     [&] { evaluate(bytes + -129); }));
-  EXPECT_TRUE(fails(Error::Kind::Type, {"-1", "uint64"},
+  EXPECT_TRUE(fails(Error::Kind::Overflow, {"-1", "uint64"},
                     [] { evaluate(of(UInt64, {1}) * -1); }));
-  EXPECT_TRUE(fails(Error::Kind::Type, {"18446744073709551615", "int64"},
+  EXPECT_TRUE(fails(Error::Kind::Overflow, {"18446744073709551615", "int64"},
                     [] { evaluate(of(Int64, {1}) + UINT64_MAX); }));
 }
 

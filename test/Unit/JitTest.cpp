@@ -85,7 +85,8 @@ TEST(Jit, NumbersAsArgumentsAdoptTypesAsLiteralsDo) {
   EXPECT_TRUE(holdsScalar(scaled(a, 2), Int8, 6));
   EXPECT_TRUE(holdsScalar(scaled(a, 0.5), Float64, 1.5));
   EXPECT_TRUE(holdsScalar(scaled(a, Array::scalar(100)), Int32, 300));
-  EXPECT_TRUE(fails(Kind::Type, {"1000", "int8"}, [&] { scaled(a, 1000); }));
+  EXPECT_TRUE(
+      fails(Kind::Overflow, {"1000", "int8"}, [&] { scaled(a, 1000); }));
 }
 
 TEST(Jit, FreezesCapturedNumbers) {

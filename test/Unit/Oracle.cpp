@@ -110,6 +110,19 @@ Interval spread(Kind kind, DType result, const Reals &values, double ddof) {
                                                   : kFloat32VarTolerance));
 }
 
+Interval logSumExp(DType result, const Reals &values) {
+  Real largest = -kInf;
+  for (Real value : values)
+    largest = std::isnan(value) || value > largest ? value : largest;
+  if (!std::isfinite(largest))
+    return exactly(largest);
+  Total total;
+  for (Real value : values)
+    total.add(std::exp(static_cast<double>(value - largest)));
+  Real exact = largest + std::log(total.value());
+  return around(result, exact, sumBound(result, 1 + std::abs(exact)));
+}
+
 Interval extreme(Kind kind, const Reals &values) {
   auto below = [](Real a, Real b) {
     return a < b || (a == b && std::signbit(a) && !std::signbit(b));
@@ -139,7 +152,7 @@ std::optional<Interval> predictSlice(const Reduction &reduction, DType result,
                                      Reals values, std::optional<Real> init,
                                      double ddof) {
   Kind kind = reduction.kind;
-  bool skips = reduction.skip == Skip::Nan;
+  bool skips = skipsNan(reduction.skip);
   if (kind == Kind::Argmin || kind == Kind::Argmax)
     return position(kind, values, skips);
   if (skips)
@@ -166,6 +179,8 @@ std::optional<Interval> predictSlice(const Reduction &reduction, DType result,
   case Kind::Var:
   case Kind::Std:
     return spread(kind, result, values, ddof);
+  case Kind::Logsumexp:
+    return logSumExp(result, values);
   default:
     return extreme(kind, values);
   }
@@ -203,6 +218,7 @@ DType resultType(const Reduction &reduction, DType input) {
   case Kind::Mean:
   case Kind::Var:
   case Kind::Std:
+  case Kind::Logsumexp:
     return isFloat(input) ? input : DType::Float64;
   default:
     return DType::Int64;
@@ -212,7 +228,7 @@ DType resultType(const Reduction &reduction, DType input) {
 bool isRounded(const Reduction &reduction, DType input) {
   Kind kind = reduction.kind;
   return kind == Kind::Mean || kind == Kind::Var || kind == Kind::Std ||
-         (kind == Kind::Sum && isFloat(input));
+         kind == Kind::Logsumexp || (kind == Kind::Sum && isFloat(input));
 }
 
 std::optional<std::vector<Interval>>

@@ -375,7 +375,7 @@ private:
 
   bool takesInit() const {
     return !is(Kind::Mean) && !is(Kind::Var) && !is(Kind::Std) &&
-           !is(Kind::Argmin) && !is(Kind::Argmax);
+           !is(Kind::Argmin) && !is(Kind::Argmax) && !is(Kind::Logsumexp);
   }
 
   void drawLibraryReducer() {

@@ -135,7 +135,7 @@ TEST(SkipOption, MakesAPlainNameItsNanForm) {
 }
 
 TEST(Library, IsFoundByName) {
-  EXPECT_EQ(Reduction::library().size(), 21U);
+  EXPECT_EQ(Reduction::library().size(), 22U);
   for (const Reduction *reduction : Reduction::library())
     EXPECT_EQ(&Reduction::named(reduction->name), reduction);
   EXPECT_TRUE(fails(Kind::Value, {"median", "nanargmax"},

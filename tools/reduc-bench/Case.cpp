@@ -106,11 +106,15 @@ DType Case::resultType() const {
                : integerType(kindOf(dtype) != DTypeKind::Unsigned, 8);
   case Kind::Min:
   case Kind::Max:
+  case Kind::First:
+  case Kind::Last:
     return dtype;
   case Kind::Mean:
   case Kind::Var:
   case Kind::Std:
+  case Kind::Logsumexp:
     return isFloat(dtype) ? dtype : DType::Float64;
+  case Kind::Count:
   case Kind::CountNonzero:
   case Kind::Argmin:
   case Kind::Argmax:

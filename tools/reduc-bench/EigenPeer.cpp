@@ -77,7 +77,7 @@ template <typename F, Skip Skipped, typename Values, typename X>
 auto meanOf(const Values &values, const X &x) {
   using Scalar = typename Values::Scalar;
   typename F::Dims dims;
-  if constexpr (Skipped == Skip::Nan)
+  if constexpr (skipsNan(Skipped))
     return (x == x).select(values, values.constant(0)).sum(dims) /
            (x == x).template cast<Scalar>().sum(dims);
   else
@@ -104,8 +104,8 @@ auto reduceTensor(const X &x) {
   using T = std::remove_const_t<typename X::Scalar>;
   using Dims = typename F::Dims;
   constexpr Kind kKind = Reducer.kind;
-  constexpr int kNans = Reducer.skip == Skip::Nan ? Eigen::PropagateNumbers
-                                                  : Eigen::PropagateFast;
+  constexpr int kNans =
+      skipsNan(Reducer.skip) ? Eigen::PropagateNumbers : Eigen::PropagateFast;
   if constexpr (kKind == Kind::Sum)
     return evaluate<F>(x.template cast<SumType<T>>().sum(Dims()));
   else if constexpr (kKind == Kind::Mean)

@@ -67,7 +67,7 @@ T toElement(double normal) {
 template <typename T>
 void fill(const Case &c, std::span<T> buffer) {
   Random random;
-  bool withNans = isFloat(c.dtype) && c.reducer->skip == Skip::Nan;
+  bool withNans = isFloat(c.dtype) && skipsNan(c.reducer->skip);
   for (T &element : buffer)
     element =
         toElement<T>(withNans && random.oneInTen() ? NAN : random.normal());

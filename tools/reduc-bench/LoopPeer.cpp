@@ -194,11 +194,11 @@ std::optional<Contender> makeLoopPeer(const Case &c, const Array &input) {
       c.dtype, [&]<typename T>() -> std::optional<Contender> {
         // Each type costs seconds to compile, so the rarer ones have no loop.
         if constexpr (std::floating_point<T>)
-          if (c.reducer->skip == Skip::Nan)
+          if (skipsNan(c.reducer->skip))
             return choose(c.reducer->kind, Loops<T, true>(c, input));
         if constexpr (std::floating_point<T> || std::same_as<T, Eigen::half> ||
                       std::same_as<T, int32_t> || std::same_as<T, uint8_t>)
-          if (c.reducer->skip == Skip::None || !isFloat(c.dtype))
+          if (!skipsNan(c.reducer->skip) || !isFloat(c.dtype))
             return choose(c.reducer->kind, Loops<T, false>(c, input));
         return std::nullopt;
       });

@@ -46,6 +46,15 @@ Expected expectMoment(Kind kind, Slice slice, double eps) {
   return {variance, deviationError * deviation};
 }
 
+Expected expectLogSumExp(Slice slice, double eps) {
+  double largest = std::ranges::max(slice);
+  long double sum = 0;
+  for (double x : slice)
+    sum += std::exp(x - largest);
+  double value = largest + std::log(static_cast<double>(sum));
+  return {value, 64 * eps * (1 + std::abs(value))};
+}
+
 Expected expectProduct(Slice slice, DType dtype, double eps) {
   if (isFloat(dtype)) {
     // Near underflow, the order of the factors decides the result.
@@ -98,6 +107,12 @@ Expected expect(const Case &c, Slice slice, double eps) {
   case Kind::Var:
   case Kind::Std:
     return expectMoment(kind, slice, eps);
+  case Kind::Logsumexp:
+    return expectLogSumExp(slice, eps);
+  case Kind::Count:
+  case Kind::First:
+  case Kind::Last:
+    break; // Only `agg` has these, so no case can name them.
   }
   __builtin_unreachable();
 }
@@ -116,8 +131,7 @@ double finalRounding(DType dtype, double value) {
 
 Reference::Reference(const Case &c, const Array &input) {
   std::vector<Axis> reducedAxes = c.reducedAxes();
-  bool dropsNans =
-      c.reducer->skip == Skip::Nan && !givesPosition(c.reducer->kind);
+  bool dropsNans = skipsNan(c.reducer->skip) && !givesPosition(c.reducer->kind);
   DType resultType = c.resultType();
   std::vector<double> slice(c.sliceSize());
   outputs.reserve(c.resultSize());
