@@ -109,7 +109,7 @@ TEST(Literals, ThatDoNotFitAreRefused) {
   Expr bytes = of(Int8, {1});
   // Once a kernel exists, the number still has to be looked at.
   EXPECT_TRUE(gives(bytes + -128, Int8, {-127}));
-  EXPECT_TRUE(fails(Error::Kind::Type, {"128", "int8"},
+  EXPECT_TRUE(fails(Error::Kind::Overflow, {"128", "int8"},
                     [&] { evaluate(bytes + 128); }));
   EXPECT_TRUE(fails(Error::Kind::Overflow, {"-129", "int8"},
                     [&] { evaluate(bytes + -129); }));

@@ -80,7 +80,7 @@ TEST(Init, IsRefusedWhereItHasNoMeaning) {
 }
 
 TEST(Init, ThatDoesNotFitIsRefused) {
-  EXPECT_TRUE(fails(Kind::Type, {"300", "int8"},
+  EXPECT_TRUE(fails(Kind::Overflow, {"300", "int8"},
                     [] { max(iota(Int8, {3}), {.init = 300}); }));
   // The type to fit is the state's, which for a sum is int64.
   EXPECT_TRUE(holdsScalar(sum(iota(Int8, {3}), {.init = 300}), Int64, 303));
