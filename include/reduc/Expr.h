@@ -101,6 +101,7 @@ REDUC_API Expr operator-(const Expr &x);
 REDUC_API Expr operator~(const Expr &x);
 REDUC_API Expr operator!(const Expr &x);
 REDUC_API Expr abs(const Expr &x);
+REDUC_API Expr square(const Expr &x);
 REDUC_API Expr floor(const Expr &x);
 REDUC_API Expr ceil(const Expr &x);
 REDUC_API Expr sqrt(const Expr &x);

@@ -45,6 +45,8 @@ public:
         read.push_back(&operand.node());
     space = graph.spaceUnder(read);
     graph.ensureNotEmpty(space);
+    if (reduce.isNumpy && node.find(Role::Where))
+      forbidWideningByWhere();
 
     uint32_t mask = reduce.dims.mask(space.rank());
     for (int dim : llvm::seq(space.rank())) {
@@ -119,6 +121,16 @@ private:
       throw makeError(Error::Kind::Shape,
                       "{} has {} dims, but the result has only {}", what, rank,
                       most);
+  }
+
+  void forbidWideningByWhere() {
+    Space own = graph.spaceUnder(llvm::to_vector(llvm::concat<const Node *>(
+        node.all(Role::Element), node.all(Role::Weights))));
+    graph.ensureNotEmpty(own);
+    if (own.inputs() != space.inputs())
+      b.make<ir::SameSpaceOp>(
+          own.inputs(), space.inputs(),
+          b.getStringAttr("where must broadcast to the array"));
   }
 
   /// A number stays a scalar, computed in the function's body.
@@ -346,8 +358,7 @@ private:
       return {.value = kNaT, .timeUnit = result.timeUnit};
     if (reduce.gives == Gives::Position)
       return {-1};
-    return isFloat(dtype) ? Datum{std::numeric_limits<double>::quiet_NaN()}
-                          : Datum::alwaysMissing(b);
+    return isFloat(dtype) ? Datum{kNaN} : Datum::alwaysMissing(b);
   }
 
   Datum conclude(Datum result, const Datum &ifVacant,

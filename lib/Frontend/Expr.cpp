@@ -80,6 +80,7 @@ Expr pow(const Expr &base, const Expr &exponent) {
 Expr operator-(const Expr &x) { return makeNode(Negate, x); }
 Expr operator~(const Expr &x) { return makeNode(Invert, x); }
 Expr abs(const Expr &x) { return makeNode(Abs, x); }
+Expr square(const Expr &x) { return makeNode(Square, {x, x}); }
 Expr floor(const Expr &x) { return makeNode(Floor, x); }
 Expr ceil(const Expr &x) { return makeNode(Ceil, x); }
 Expr sqrt(const Expr &x) { return makeNode(Sqrt, x); }

@@ -10,9 +10,6 @@ namespace {
 
 using enum DType;
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 std::function<State()> always(Number number) {
   return [=] { return State{Scalar(number)}; };
 }

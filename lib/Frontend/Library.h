@@ -78,6 +78,9 @@ Definition defineUserReducer(const Definition::Binary &combine,
 
 // What definitions are made of.
 
+inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
 /// float16 and bfloat16 are reduced in float32.
 constexpr DType working(DType dtype) {
   return isFloat(dtype) && sizeOf(dtype) == 2 ? DType::Float32 : dtype;

@@ -13,6 +13,38 @@ constexpr int64_t kNaTToTop = -1;
 
 bool seesNaN(const Call &call) { return !skipsNan(call.reduce.skip); }
 
+/// Where NaN is skipped, an init of NaN is what an earlier call gave for no
+/// elements, and so counts only if there are still none.
+Definition ignoringNaNInit(const Definition &inner, bool isTime, bool largest) {
+  enum : uint8_t { Key, InitIsNaN };
+  auto apply = [](const Definition::Unary &part, const Scalar &x) {
+    return part ? part({x})[0] : x;
+  };
+  Scalar worst = isTime ? Scalar(largest ? kNaT + 1 : INT64_MAX)
+                        : Scalar(largest ? -kInfinity : kInfinity);
+  Definition outer = inner;
+  outer.state.push_back(DType::UInt8);
+  outer.map = [=](const State &x) {
+    return State{apply(inner.map, x[0]), false};
+  };
+  outer.lift = [=](const State &init) {
+    Scalar x = cast(init[0], inner.results[0]);
+    Scalar isNaN = isTime ? isEqual(x, kNaT) : ~isEqual(x, x);
+    return State{apply(inner.lift, ifelse(isNaN, worst, x)), isNaN};
+  };
+  outer.combine = [=](const State &left, const State &right) {
+    return State{inner.combine(left, right)[Key],
+                 left[InitIsNaN] | right[InitIsNaN]};
+  };
+  outer.finish = [=](const State &state) {
+    Scalar none = isEqual(emitIndex<ir::CountOp>(*state[Key].emitter()), 0);
+    return State{ifelse(none & state[InitIsNaN],
+                        isTime ? Scalar(kNaT) : Scalar(kNaN),
+                        apply(inner.finish, state[Key]))};
+  };
+  return outer;
+}
+
 /// The value alone needs no position, and orders -0.0 below +0.0.
 Definition extremum(const Call &call, bool largest) {
   Definition extremum =
@@ -25,6 +57,8 @@ Definition extremum(const Call &call, bool largest) {
       return State{key[0] - kNaTToTop};
     };
   }
+  if (call.init && !seesNaN(call) && (call.isTime || isFloat(call.init->dtype)))
+    return ignoringNaNInit(extremum, call.isTime, largest);
   return extremum;
 }
 

@@ -44,10 +44,8 @@ public:
         return *error;
     for (const SameSpace &same : schedule.sameSpaces)
       if (!agree(spaceOf(same.first), spaceOf(same.second)))
-        return makeError(Error::Kind::Shape,
-                         "this IR was fused for reductions over one shape, but "
-                         "got {} and {}; run it as it was before the passes",
-                         formatShape(spaceOf(same.first)),
+        return makeError(Error::Kind::Shape, "{}: the shapes are {} and {}",
+                         same.message, formatShape(spaceOf(same.first)),
                          formatShape(spaceOf(same.second)));
     return std::move(instance);
   }

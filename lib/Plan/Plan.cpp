@@ -54,9 +54,17 @@ constexpr int64_t kPrefetchDistances[] = {8192, 2048, 512};
 constexpr int64_t kStreamPerPrefetch = 16;
 constexpr int64_t kUncachedBytes = 2 << 20;
 
+/// Sorting each element into the best n takes n steps, but in every lane at
+/// once. A heap rejects most elements at no cost, and then spends a hundred
+/// times as long on each that it takes. So it wins only once an output has this
+/// many elements for each that is kept, or the second if those are contiguous.
+constexpr int64_t kMaxSortedStateBytes = 192;
+constexpr int64_t kSortedPerKept = 8192;
+constexpr int64_t kSortedPerKeptAlongRows = 128;
+
 class Planner {
 public:
-  explicit Planner(const Problem &problem) : problem(problem) {}
+  explicit Planner(Problem problem) : problem(std::move(problem)) {}
 
   Plan run(bool reorder) {
     plan.emptiness = emptiness();
@@ -70,9 +78,13 @@ public:
       sortByStride();
       mergeAdjacent();
     }
+    if (problem.traits.best != 0) {
+      plan.heaps = !isQuickerToSort();
+      problem.traits.order = plan.heaps ? Order::Associative : Order::Fold;
+    }
     if (!problem.hasNoElements() && !problem.hasNoOutputs() &&
         !plan.loops.empty()) {
-      if (problem.traits.best == 0) {
+      if (!plan.heaps) {
         chooseLaneLoop();
         chooseStrip();
         unrollFewRows();
@@ -171,6 +183,19 @@ private:
       merged.back().strides = loop.strides;
     }
     plan.loops = std::move(merged);
+  }
+
+  bool isQuickerToSort() const {
+    int64_t outputs = 1, elements = 1;
+    for (const Loop &loop : plan.loops) {
+      int64_t &count = loop.reduced ? elements : outputs;
+      count = saturatingMultiply(count, extent(loop));
+    }
+    return plan.emptiness == Emptiness::Never && outputs >= kMaxStaticExtent &&
+           problem.traits.stateBytes <= kMaxSortedStateBytes &&
+           elements / problem.traits.best <= (plan.loops.back().reduced
+                                                  ? kSortedPerKeptAlongRows
+                                                  : kSortedPerKept);
   }
 
   /// Whether a short kept loop is best taken whole in each step of the reduced
@@ -354,7 +379,7 @@ private:
     }
   }
 
-  const Problem &problem;
+  Problem problem;
   Plan plan;
 };
 

@@ -72,6 +72,7 @@ struct MappingTraits<Kernels> {
     io.mapRequired("stripRows", kernels.plan.stripRows);
     io.mapRequired("banded", kernels.plan.banded);
     io.mapRequired("prefetchBytes", kernels.plan.prefetchBytes);
+    io.mapOptional("heaps", kernels.plan.heaps, false);
     io.mapRequired("merged", kernels.plan.merged);
     io.mapRequired("emptiness", kernels.plan.emptiness);
     io.mapOptional("swapped", kernels.plan.swapped);
@@ -102,6 +103,7 @@ struct MappingTraits<SameSpace> {
   static void mapping(IO &io, SameSpace &same) {
     io.mapRequired("first", same.first);
     io.mapRequired("second", same.second);
+    io.mapRequired("message", same.message);
   }
 };
 

@@ -62,7 +62,7 @@ public:
       cutKeptLoops(wanted, plan.stripRows == 1 ? kStreamedRunBytes
                                                : kPreferredRunBytes);
       // Each part would fill its heaps afresh, which is most of their cost.
-      if (problem.traits.best != 0) {
+      if (plan.heaps) {
         cutKeptLoops(enough, kShortestRunBytes);
         wanted = enough;
         enough /= 2;

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Gil.h"
 #include "reduc/reduc.h"
 
 #include <nanobind/nanobind.h>
@@ -24,9 +25,6 @@ const Context &context();
 /// Throws a type error that names the type, if it is not one of reduc's.
 DType dtypeNamed(std::string_view name);
 
-/// Keeps `object` alive, and may be dropped on a thread without the GIL.
-std::shared_ptr<void> holding(nb::handle object);
-
 bool isExactNdarray(nb::handle object);
 /// A view of a NumPy array, which `owner` must keep alive if the caller does
 /// not.
@@ -41,10 +39,5 @@ std::optional<std::vector<Expr>>
 toPlainLeaves(std::span<PyObject *const> objects);
 /// Nothing unless NumPy reads `object` as a type of numbers.
 std::optional<DType> toPlainDType(nb::handle object);
-
-auto withoutGil(std::invocable auto work) {
-  nb::gil_scoped_release release;
-  return work();
-}
 
 } // namespace reduc::python

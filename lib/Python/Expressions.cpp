@@ -16,7 +16,7 @@ namespace {
 using Exprs = std::vector<Expr>;
 using X = const Expr &;
 using Name = std::optional<std::string_view>;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilReleased>;
 using namespace nb::literals;
 
 // The operations, by the names of NumPy's ufuncs.
@@ -26,7 +26,7 @@ const std::map<std::string_view, Expr (*)(X)> kUnary{
      {"invert", operator~},
       {"logical_not", operator!},
        {"absolute", abs},
-       {"square", [](X x) { return x * x; }},
+       {"square", square},
        {"floor", floor},
        {"ceil", ceil},
        {"sqrt", sqrt},
@@ -138,13 +138,19 @@ void bindNodes(nb::module_ &module) {
   });
 }
 
+auto fromPython(const auto &function) {
+  return [&](const auto &...arguments) {
+    return parkingAtExit([&] { return function(arguments...); });
+  };
+}
+
 void bindReducers(nb::module_ &module) {
   module.def("reduction",
              [](std::string_view name, X x, const Options &options) {
                return Reduction::named(name)(x, options);
              });
   module.def("reduce_by", [](const BinaryOp &op, X x, const Options &options) {
-    return reduce(op, x, options);
+    return reduce(fromPython(op), x, options);
   });
 
   nb::class_<Aggregate>(module, "Aggregate")
@@ -157,12 +163,12 @@ void bindReducers(nb::module_ &module) {
           },
           "name"_a, "x"_a, "n"_a.none(), "options"_a)
       .def_static("custom",
-                  [](const Exprs &inputs, decltype(Reducer::map) map,
-                     decltype(Reducer::combine) combine,
-                     decltype(Reducer::finish) finish, const Exprs &empty,
-                     const Options &options) {
-                    return Reducer{std::move(map), std::move(combine),
-                                   std::move(finish), empty}(inputs, options);
+                  [](const Exprs &inputs, const decltype(Reducer::map) &map,
+                     const decltype(Reducer::combine) &combine,
+                     const decltype(Reducer::finish) &finish,
+                     const Exprs &empty, const Options &options) {
+                    return Reducer{fromPython(map), fromPython(combine),
+                                   fromPython(finish), empty}(inputs, options);
                   })
       .def(
           "where",

@@ -33,13 +33,6 @@ const Context &context() {
   return kContext;
 }
 
-std::shared_ptr<void> holding(nb::handle object) {
-  return {object.inc_ref().ptr(), [](PyObject *held) {
-            nb::gil_scoped_acquire acquire;
-            Py_DECREF(held);
-          }};
-}
-
 static void bindSettings(nb::module_ &module) {
   module.attr("version") = REDUC_VERSION;
   module.def("get_num_threads", numThreads,

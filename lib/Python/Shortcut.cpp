@@ -26,7 +26,7 @@ using Server =
 struct Shortcut {
   PyObject base;
   vectorcallfunc call;
-  PyObject *attributes, *general;
+  PyObject *attributes, *weakReferences, *general;
   const Server *server;
 };
 
@@ -144,14 +144,16 @@ PyObject *call(PyObject *self, PyObject *const *arguments, size_t flaggedCount,
   return nullptr;
 }
 
-/// Shortcuts last as long as the process, so the type frees nothing.
+/// Shortcuts are never freed, so the type has no code for that.
 nb::object makeType() {
-  static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET,
-                                   offsetof(Shortcut, call), READONLY, nullptr},
-                                  {"__dictoffset__", T_PYSSIZET,
-                                   offsetof(Shortcut, attributes), READONLY,
-                                   nullptr},
-                                  {}};
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Shortcut, call), READONLY,
+       nullptr},
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(Shortcut, weakReferences),
+       READONLY, nullptr},
+      {"__dictoffset__", T_PYSSIZET, offsetof(Shortcut, attributes), READONLY,
+       nullptr},
+      {}};
   static PyGetSetDef properties[] = {
       {"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr}, {}};
   PyType_Slot slots[] = {
@@ -192,7 +194,7 @@ void bindShortcut(nb::module_ &module) {
     shortcut->call = call;
     shortcut->general = general.inc_ref().ptr();
     shortcut->server = new Server(std::move(server));
-    return self;
+    return nb::borrow(self.release());
   };
   module.def(
       "reduction_shortcut",

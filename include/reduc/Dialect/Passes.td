@@ -37,8 +37,9 @@ def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
     state is the reducer's, made total: skipping becomes a count of the elements
     present, and float sums get a wider state.
 
-    The kernel for `best` tests each element against the worst of a heap in
-    local memory, and runs over tasks from the start.
+    For `best`, a small n and many outputs make a fold with a sorted state.
+    Otherwise the kernel tests each element against the worst of a heap in local
+    memory, and runs over tasks from the start.
 
     Every later pass also accepts a `reduc.reduce`, and first makes this kernel
     of it with one loop for each dim, in logical order.

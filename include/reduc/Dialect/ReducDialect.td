@@ -78,8 +78,9 @@ def Reduc_PlanAttr : AttrDef<Reduc_Dialect, "Plan"> {
     bounds on its extent, and the stride of each operand and of the position.
     A `?` is left to run time. Then come, where they apply: the loop with the
     vector `lanes`, the rows that a `strip` takes at a time and whether they are
-    `banded`, the distance to `prefetch` at, whether tasks leave states to be `merged`, whether the reduced dims are `maybe_empty` or
-    `empty`, and the `swapped` and `packed` operands.
+    `banded`, the distance to `prefetch` at, whether the best n are `heaps`,
+    whether tasks leave states to be `merged`, whether the reduced dims are
+    `maybe_empty` or `empty`, and the `swapped` and `packed` operands.
 
     ```mlir
     #reduc.plan<reduced [0] runs 1 to ? strides [?, 0, 0],

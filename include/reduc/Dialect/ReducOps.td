@@ -200,14 +200,16 @@ def Reduc_SameSpaceOp : Reduc_Op<"same_space", [AttrSizedOperandSegments]> {
   let summary = "Refuses a call unless two lists of tensors broadcast alike";
   let description = [{
     `reduc-fuse` leaves this where it joined two reductions whose shapes were
-    equal in the example layouts, but need not be.
+    equal in the example layouts, but need not be. `message` replaces the reason
+    that the error gives.
 
     ```mlir
     reduc.same_space (%x, %w : tensor<?xf32>, tensor<?xf32>), (%w : tensor<?xf32>)
     ```
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$first,
-                       Variadic<AnyRankedTensor>:$second);
+                       Variadic<AnyRankedTensor>:$second,
+                       OptionalAttr<StrAttr>:$message);
   let assemblyFormat = [{
     ` ` `(` $first `:` type($first) `)` `,` `(` $second `:` type($second) `)`
     attr-dict

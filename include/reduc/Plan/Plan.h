@@ -47,6 +47,9 @@ struct Plan {
   bool banded = false;
   /// If not 0, the inputs are streams, to be prefetched this many bytes ahead.
   int64_t prefetchBytes = 0;
+  /// For the best n: whether they are heaps in memory, and not the sorted state
+  /// of a fold.
+  bool heaps = false;
   /// Whether tasks share outputs, and so leave states for a merge.
   bool merged = false;
   Emptiness emptiness = Emptiness::Never;

@@ -39,8 +39,8 @@ struct Traits {
   Order order = Order::Fold;
   bool usesPosition = false;
   int64_t stateBytes = 0;
-  /// If not 0, the state is a heap of this many elements in memory, and the
-  /// results have a last dim of that extent.
+  /// If not 0, the state is this many of the elements, and the results have a
+  /// last dim of that extent.
   int64_t best = 0;
 };
 

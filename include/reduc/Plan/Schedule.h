@@ -50,6 +50,7 @@ struct Stage {
 /// Two lists of buffers that must broadcast to the same shape.
 struct SameSpace {
   Ints first, second;
+  std::string message;
 };
 
 /// Runs its stages in order, allocating each one's results first.

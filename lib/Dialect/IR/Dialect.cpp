@@ -124,6 +124,7 @@ Attribute PlanAttr::parse(AsmParser &parser, Type) {
   plan.banded = accept(parser, "banded");
   if (accept(parser, "prefetch") && parser.parseInteger(plan.prefetchBytes))
     return {};
+  plan.heaps = accept(parser, "heaps");
   plan.merged = accept(parser, "merged");
   if (accept(parser, "maybe_empty"))
     plan.emptiness = plan::Emptiness::Maybe;
@@ -152,6 +153,8 @@ void PlanAttr::print(AsmPrinter &printer) const {
     printer << " banded";
   if (plan.prefetchBytes != 0)
     printer << " prefetch " << plan.prefetchBytes;
+  if (plan.heaps)
+    printer << " heaps";
   if (plan.merged)
     printer << " merged";
   if (plan.emptiness != plan::Emptiness::Never)

@@ -18,7 +18,8 @@ namespace {
 class ChainKernel : KernelBuilder {
 public:
   ChainKernel(ReduceOp op, const plan::Plan &plan, const std::string &name)
-      : KernelBuilder(op, plan, name), reducer(Reducer::of(op)) {}
+      : KernelBuilder(op, plan, name),
+        reducer(op.getBest() ? Reducer::sorting(op) : Reducer::of(op)) {}
 
   func::FuncOp build(KernelRole role) {
     emitKeptLoops(0, role == KernelRole::Empty);
@@ -58,12 +59,19 @@ private:
     bool isStream = llvm::all_of(plan.loops, [](const plan::Loop &loop) {
       return !loop.reduced || loop.isStatic();
     });
-    size_t operand = firstResult();
-    for (Value result : results) {
+    for (auto [index, result] : llvm::enumerate(results)) {
+      size_t operand = firstResult() + index % op.getNumResults();
       Value base = frame.origin(operand, "result");
-      b.store(result, base, frame.offset(operand, indices),
-              plan.encodingOf(operand), isStream ? plan.prefetchBytes : 0);
-      ++operand;
+      auto offset = frame.offset(operand, indices).getDefiningOp<OffsetOp>();
+      // The best n lie side by side.
+      if (int64_t place = index / op.getNumResults()) {
+        Values at = concat(offset.getIndices(), b.index(place));
+        Values by =
+            concat(offset.getStrides(), b.index(byteSize(result.getType())));
+        offset = b.offset(at, by).getDefiningOp<OffsetOp>();
+      }
+      b.store(result, base, offset, plan.encodingOf(operand),
+              isStream ? plan.prefetchBytes : 0);
     }
   }
 
@@ -80,7 +88,9 @@ private:
   }
 
   Values emitReduction(ValueRange start) {
-    ChainSpec spec{.order = op.getEffectiveOrder(), .from = Values(start)};
+    ChainSpec spec{.order =
+                       op.getBest() ? OrderClass::Fold : op.getEffectiveOrder(),
+                   .from = Values(start)};
     plan::Ints reducedLoops, dims;
     Value count = b.index(1);
     for (auto [index, loop] : llvm::enumerate(plan.loops)) {

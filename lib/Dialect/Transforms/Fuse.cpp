@@ -90,7 +90,8 @@ void joinSiblings(func::FuncOp function, const Problems &problems) {
     ReduceOp leader = group.front();
     for (ReduceOp op : group)
       if (!readSameInputs(leader, op))
-        Emitter(op).make<SameSpaceOp>(leader.getInputs(), op.getInputs());
+        Emitter(op).make<SameSpaceOp>(leader.getInputs(), op.getInputs(),
+                                      nullptr);
     if (group.size() > 1)
       join(group);
   }

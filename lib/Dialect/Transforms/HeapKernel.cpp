@@ -142,11 +142,9 @@ private:
   }
 
   void offerElement(Value slot) {
-    Values state = loadInputs();
-    if (!op.getMap().empty())
-      state = b.apply(op.getMap(), state, [&](Operation &inner) {
-        return isa<PositionOp>(inner) ? position() : Value();
-      });
+    Values elements = loadInputs();
+    Values state =
+        applyWithIndex<PositionOp>(op.getMap())(b, elements, position());
     Value admitted = heaps.admitsLater(slot, state);
     if (Value keep = op.getKeep())
       admitted = b.make<arith::AndIOp>(admitted, b.mapped(keep));

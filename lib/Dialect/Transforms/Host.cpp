@@ -61,7 +61,11 @@ private:
       return addStage(op, describe(launch));
     if (auto same = dyn_cast<SameSpaceOp>(op)) {
       schedule.sameSpaces.push_back(
-          {buffersOf(same.getFirst()), buffersOf(same.getSecond())});
+          {buffersOf(same.getFirst()), buffersOf(same.getSecond()),
+           same.getMessage()
+               .value_or("this IR was fused for reductions over one shape, so "
+                         "run it as it was before the passes")
+               .str()});
       return success();
     }
     if (isa<func::ReturnOp>(op)) {

@@ -17,16 +17,15 @@ namespace {
 void replaceByLaunch(ReduceOp op, const plan::Stage &stage,
                      const plan::Plan &plan, const std::string &name,
                      SymbolTable &symbols) {
-  bool usesHeaps = op.getBest().has_value();
   auto addKernel = [&](const std::string &symbol, KernelRole role) {
-    auto build = usesHeaps ? buildHeapKernel : buildChainKernel;
+    auto build = plan.heaps ? buildHeapKernel : buildChainKernel;
     return FlatSymbolRefAttr::get(
         symbols.insert(build(op, plan, symbol, role)));
   };
   FlatSymbolRefAttr main, merge, empty;
   if (plan.emptiness != plan::Emptiness::Always)
     main = addKernel(name, KernelRole::Main);
-  if (usesHeaps && plan.merged)
+  if (plan.heaps && plan.merged)
     merge = addKernel(name + "_merge", KernelRole::Merge);
   if (plan.emptiness != plan::Emptiness::Never && !stage.needsElements)
     empty = addKernel(name + "_empty", KernelRole::Empty);
@@ -40,7 +39,7 @@ void replaceByLaunch(ReduceOp op, const plan::Stage &stage,
       op.getResultTypes(), op.getInputs(), tensorInits(op),
       capturesOf(op).arguments, dims, stage.keepdims, op.getEffectiveOrder(),
       stage.traits.usesPosition, stage.needsElements, op.getBestAttr(),
-      stage.traits.stateBytes, b.getAttr<PlanAttr>(plan), /*split=*/usesHeaps,
+      stage.traits.stateBytes, b.getAttr<PlanAttr>(plan), /*split=*/plan.heaps,
       main, merge, empty));
   op.erase();
 }

@@ -53,18 +53,6 @@ Field describeField(ReduceOp op, unsigned index, Type type) {
   return field;
 }
 
-/// Applies `region`, in which `IndexOp` stands for the given index.
-template <typename IndexOp>
-Reducer::WithIndex applyWithIndex(Region &region) {
-  return [&region](Emitter &b, ValueRange arguments, Value index) {
-    if (region.empty())
-      return Values(arguments);
-    return b.apply(region, arguments, [&](Operation &op) {
-      return isa<IndexOp>(op) ? index : Value();
-    });
-  };
-}
-
 Reducer::Binary applyToPair(Region &region) {
   return [&region](Emitter &b, ValueRange first, ValueRange second) {
     return b.apply(region, first, second);

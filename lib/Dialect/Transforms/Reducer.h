@@ -49,8 +49,24 @@ struct Reducer {
   /// take any number of elements.
   static Reducer of(ReduceOp op);
 
+  /// For `best`: a fold that sorts each element into its state. `finish` gives
+  /// the results for each place in turn.
+  static Reducer sorting(ReduceOp op);
+
   llvm::SmallVector<mlir::Type> stateTypes() const;
 };
+
+/// Applies `region`, in which `IndexOp` stands for the given index.
+template <typename IndexOp>
+Reducer::WithIndex applyWithIndex(mlir::Region &region) {
+  return [&region](Emitter &b, mlir::ValueRange arguments, mlir::Value index) {
+    if (region.empty())
+      return Values(arguments);
+    return b.apply(region, arguments, [&](mlir::Operation &op) {
+      return mlir::isa<IndexOp>(op) ? index : mlir::Value();
+    });
+  };
+}
 
 plan::Traits traitsOf(ReduceOp op);
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypedDict
 
 import numpy as np
 
 from . import _core
 from ._core import Node
-from ._inputs import to_leaf, to_out
+from ._inputs import to_leaf, to_out, to_typed_number
 from ._results import Kind, to_result
 
 if TYPE_CHECKING:
@@ -26,6 +26,16 @@ class Skipping(TypedDict, total=False):
     skip: Literal["none", "missing", "nan", "both"]
     min_count: int
     fill: Any
+
+
+def checked(function: str, keywords: Mapping[str, Any], allowed: Any = Skipping) -> Any:
+    """`keywords`, if the TypedDict `allowed` has them all."""
+    for keyword in keywords:
+        if keyword not in allowed.__optional_keys__:
+            raise TypeError(
+                f"{function}() got an unexpected keyword argument {keyword!r}"
+            )
+    return keywords
 
 
 class Deferred:
@@ -90,7 +100,7 @@ class Call:
             bool(keepdims),
             self._optional(_in_unit_of(like, initial)),
             None if dtype is None else dtype_name(dtype),
-            float(ddof),
+            ddof + 0.0,
             order,
             skip,
             None if where is True else self.operand(where),
@@ -115,13 +125,13 @@ class Call:
         return out
 
     def _optional(self, value: Any) -> Node | None:
-        return None if value is None else self.operand(value)
+        return None if value is None else to_typed_number(value) or self.operand(value)
 
 
 def _to_dims(axis: Axis) -> list[int] | None:
     if axis is None:
         return None
-    dims = axis if isinstance(axis, Sequence) else [axis]
+    dims: Any = axis if isinstance(axis, tuple | list | range) else [axis]
     if any(isinstance(dim, bool) for dim in dims):
         raise TypeError("an axis is an integer, not a bool")
     # Any number beyond these is as far out of range.

@@ -12,6 +12,7 @@ import numpy as np
 from . import _core
 from ._call import Call, Deferred, dtype_name
 from ._core import Node
+from ._inputs import to_typed_number
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -23,7 +24,7 @@ def to_node(value: Any) -> Node:
     """What a traced function may return or use: an `Expr`, an array or a number."""
     if value is None:
         raise TypeError("a traced function gave None where a value is needed")
-    return Call().operand(value)
+    return to_typed_number(value) or Call().operand(value)
 
 
 def apply(name: str, *operands: Any) -> Expr:

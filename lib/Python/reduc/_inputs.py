@@ -1,5 +1,6 @@
 """Views of the arrays that callers have. No library is imported to ask about one."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -30,6 +31,14 @@ def to_leaf(value: Any) -> tuple[Node, Kind]:
         return Node.missing(), Kind.NUMPY
     array, kind = _view(value)
     return Node(array), kind
+
+
+def to_typed_number(value: Any) -> Node | None:
+    """A NumPy scalar as a number, which can go where no array can."""
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        if (number := Node.plain(value.item())) is not None:
+            return number.cast(value.dtype.name)
+    return None
 
 
 def to_out(out: Any) -> Array:
@@ -66,7 +75,9 @@ def _view(value: Any) -> tuple[Array, Kind]:
     if hasattr(value, "__arrow_c_array__"):
         return _core.from_arrow_array(*value.__arrow_c_array__()), Kind.NUMPY
     if hasattr(value, "__arrow_c_stream__"):
-        return _join(_core.from_arrow_stream(value.__arrow_c_stream__())), Kind.NUMPY
+        chunks = _core.from_arrow_stream(value.__arrow_c_stream__())
+        whole = _copy_together(chunks, np.concatenate) if chunks[1:] else chunks[0]
+        return whole, Kind.NUMPY
     if hasattr(value, "__dlpack__"):
         kind = (
             Kind.TORCH
@@ -96,7 +107,11 @@ def _export(tensor: Any) -> object:
     # PyTorch negates some views lazily, which DLPack has no way to say.
     if hasattr(tensor, "resolve_neg"):
         tensor = tensor.resolve_neg()
-    return tensor.__dlpack__()
+    try:
+        # Only this version of the protocol can describe a read-only tensor.
+        return tensor.__dlpack__(max_version=(1, 0))
+    except TypeError:
+        return tensor.__dlpack__()
 
 
 def _view_pandas(value: Any) -> Array:
@@ -107,15 +122,17 @@ def _view_pandas(value: Any) -> Array:
         return Array.from_numpy(column._data).with_mask(mask)
     if hasattr(getattr(column, "dtype", None), "pyarrow_dtype"):
         return _view(column.__arrow_array__())[0]
-    return Array.from_numpy(np.asarray(value))
+    if value.ndim == 2 and not all(isinstance(t, np.dtype) for t in value.dtypes):
+        return _copy_together(
+            [_view_pandas(column) for _, column in value.items()], np.column_stack
+        )
+    # Unlike to_numpy, this gives times with a zone as UTC.
+    return Array.from_numpy(np.asarray(getattr(value, "values", value)))
 
 
-def _join(chunks: list[Array]) -> Array:
-    """Arrow's chunks as one array, which is a copy if there are several."""
-    if len(chunks) == 1:
-        return chunks[0]
-    copies = (_core.evaluate([Node(chunk)])[0] for chunk in chunks)
+def _copy_together(arrays: list[Array], join: Callable[[list[Any]], Any]) -> Array:
+    copies = (_core.evaluate([Node(array)])[0] for array in arrays)
     parts = [to_result(copy, Kind.MASKED) for copy in copies]
-    view = Array.from_numpy(np.concatenate([part.data for part in parts]))
-    present = ~np.concatenate([np.ma.getmaskarray(part) for part in parts])
+    view = Array.from_numpy(join([part.data for part in parts]))
+    present = ~join([np.ma.getmaskarray(part) for part in parts])
     return view if present.all() else view.with_validity(Array.from_numpy(present))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Unpack, cast
 import numpy as np
 
 from . import _core
-from ._call import Axis, Call, Skipping
+from ._call import Axis, Call, Skipping, checked
 from ._inputs import libraries_of
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def _reduce(name: str, a: Any, axis: Axis, out: Any, **options: Any) -> Any:
             "not. Use a nan form, as in reduc.nanmean(x) or x.reduce(reduc.nanmean, "
             "dim), or pass x.to_numpy()"
         )
-    is_scalar = np.isscalar(a) or getattr(a, "ndim", None) == 0
+    is_scalar = isinstance(a, int | float) or getattr(a, "ndim", None) == 0
     if is_scalar and axis in (0, -1) and name not in _STRICT_ON_SCALARS:
         axis = None
     # A matrix stays one, as it does in NumPy.
@@ -72,7 +72,7 @@ def _total(
         keepdims=keepdims,
         initial=initial,
         where=where,
-        **skipping,
+        **checked(name, skipping),
     )
 
 
@@ -86,7 +86,9 @@ def _in_own_type(
     where: Any = True,
     **skipping: Unpack[Skipping],
 ) -> Any:
-    return _total(name, a, axis, None, out, keepdims, initial, where, **skipping)
+    return _total(
+        name, a, axis, None, out, keepdims, initial, where, **checked(name, skipping)
+    )
 
 
 def _average(
@@ -110,7 +112,7 @@ def _average(
         keepdims=keepdims,
         where=where,
         weights=weights,
-        **skipping,
+        **checked(name, skipping),
     )
 
 
@@ -140,7 +142,7 @@ def _spread(
         keepdims=keepdims,
         where=where,
         weights=weights,
-        **skipping,
+        **checked(name, skipping),
     )
 
 
@@ -154,7 +156,9 @@ def _plain(
     where: Any = True,
     **skipping: Unpack[Skipping],
 ) -> Any:
-    return _reduce(name, a, axis, out, keepdims=keepdims, where=where, **skipping)
+    return _reduce(
+        name, a, axis, out, keepdims=keepdims, where=where, **checked(name, skipping)
+    )
 
 
 def _define(

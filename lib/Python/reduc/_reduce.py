@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from . import _core, _tree
-from ._call import Axis, Call, Order, Skipping
+from ._call import Axis, Call, Order, Skipping, checked
 from ._core import Node
 from ._expr import Expr, to_node
 from .agg import Aggregate
@@ -61,7 +61,7 @@ def mapreduce(
         order=order,
         dtype=dtype,
         where=where,
-        **skipping,
+        **checked("mapreduce", skipping),
     )
     node = _core.reduce_by(combine, _core.spanning(mapped, inputs), options)
     return call.result(node, out)
@@ -93,7 +93,9 @@ def reduce(
                 + type(aggregate).__name__
             )
         call.include(aggregate._call)
-    options = call.options(axis=axis, keepdims=keepdims, where=where, **skipping)
+    options = call.options(
+        axis=axis, keepdims=keepdims, where=where, **checked("reduce", skipping)
+    )
     nodes = _core.reduce_all([aggregate._core for aggregate in aggregates], options)
     outline = _tree.map_leaves(lambda aggregate: aggregate._outline, reducers)
     if out is None:

@@ -11,11 +11,12 @@ and masked for an integer.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from . import _core, _tree
-from ._call import Call, Order, Skipping
+from ._call import Call, Order, Skipping, checked
 from ._core import Node
 from ._expr import Expr, to_node
 
@@ -60,9 +61,13 @@ class Aggregate:
         self._outline = outline
 
 
-def _named(name: str, x: Any, n: int | None = None, **options: Any) -> Aggregate:
+def _named(
+    name: str, x: Any, common: _Options, n: int | None = None, **own: Any
+) -> Aggregate:
     call = Call()
-    core = _core.Aggregate.named(name, call.operand(x), n, call.options(x, **options))
+    options = call.options(x, **own, **checked(name, common, _Options))
+    n = n if n is None else operator.index(n)
+    core = _core.Aggregate.named(name, call.operand(x), n, options)
     return Aggregate(core, call)
 
 
@@ -70,86 +75,86 @@ def count(
     x: Any = True, *, initial: Any = None, **options: Unpack[_Options]
 ) -> Aggregate:
     """How many elements are not skipped. With no `x`, how many the others read."""
-    return _named("count", x, initial=initial, **options)
+    return _named("count", x, options, initial=initial)
 
 
 def any(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
     """Whether some element is nonzero."""
-    return _named("any", x, initial=initial, **options)
+    return _named("any", x, options, initial=initial)
 
 
 def all(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
     """Whether every element is nonzero."""
-    return _named("all", x, initial=initial, **options)
+    return _named("all", x, options, initial=initial)
 
 
 def sum(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
     """The sum, which for integers is 64 bits wide."""
-    return _named("sum", x, initial=initial, **options)
+    return _named("sum", x, options, initial=initial)
 
 
 def prod(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
     """The product, which for integers is 64 bits wide."""
-    return _named("prod", x, initial=initial, **options)
+    return _named("prod", x, options, initial=initial)
 
 
 def logsumexp(x: Any, **options: Unpack[_Options]) -> Aggregate:
     """`log(sum(exp(x)))`, in one pass and without overflow."""
-    return _named("logsumexp", x, **options)
+    return _named("logsumexp", x, options)
 
 
 def mean(x: Any, *, weights: Any = None, **options: Unpack[_Options]) -> Aggregate:
     """The mean. An element and its weight are skipped together."""
-    return _named("mean", x, weights=weights, **options)
+    return _named("mean", x, options, weights=weights)
 
 
 def var(
     x: Any, *, ddof: float = 0, weights: Any = None, **options: Unpack[_Options]
 ) -> Aggregate:
     """The variance, whose divisor is the count, or the sum of weights, less `ddof`."""
-    return _named("var", x, ddof=ddof, weights=weights, **options)
+    return _named("var", x, options, ddof=ddof, weights=weights)
 
 
 def std(
     x: Any, *, ddof: float = 0, weights: Any = None, **options: Unpack[_Options]
 ) -> Aggregate:
     """The square root of `var`."""
-    return _named("std", x, ddof=ddof, weights=weights, **options)
+    return _named("std", x, options, ddof=ddof, weights=weights)
 
 
 def first(x: Any, **options: Unpack[_Options]) -> Aggregate:
     """The earliest element."""
-    return _named("first", x, **options)
+    return _named("first", x, options)
 
 
 def last(x: Any, **options: Unpack[_Options]) -> Aggregate:
     """The latest element."""
-    return _named("last", x, **options)
+    return _named("last", x, options)
 
 
 def min(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
     """The smallest element."""
-    return _named("min", x, initial=initial, **options)
+    return _named("min", x, options, initial=initial)
 
 
 def max(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
     """The largest element."""
-    return _named("max", x, initial=initial, **options)
+    return _named("max", x, options, initial=initial)
 
 
 def first_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
     """The `n` earliest elements along a new last axis, earliest first."""
-    return _named("first", x, n, **options)
+    return _named("first", x, options, n)
 
 
 def last_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
     """The `n` latest elements along a new last axis, latest first."""
-    return _named("last", x, n, **options)
+    return _named("last", x, options, n)
 
 
 def min_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
     """The `n` smallest elements along a new last axis, ascending."""
-    return _named("min", x, n, **options)
+    return _named("min", x, options, n)
 
 
 def max_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
@@ -158,7 +163,7 @@ def max_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
     >>> reduc.reduce(agg.max_n([2.0, 7.0, 7.0], n=4))
     array([ 7.,  7.,  2., nan])
     """
-    return _named("max", x, n, **options)
+    return _named("max", x, options, n)
 
 
 def where(selector: Aggregate, other: Any = None) -> Aggregate:
@@ -238,7 +243,7 @@ class Reducer:
             combine,
             finish,
             _to_nodes(self.empty),
-            call.options(order=self.order, **options),
+            call.options(order=self.order, **checked("Reducer", options, _Options)),
         )
         return Aggregate(core, call, _tree.outline(results))
 
