@@ -8,6 +8,7 @@
 
 #include "Conversion/ToLLVM/LaneAccess.h"
 
+#include "Conversion/ToLLVM/Bits.h"
 #include "Dialect/IR/Vectors.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -79,15 +80,15 @@ public:
   /// Loads elements of one bit, for which addresses count bits.
   Value loadBits() {
     if (!isa<VectorType>(type))
-      return bitAt(address(0));
+      return loadBit(b, address(0));
     if (!isCompact())
       return byRows([&](int64_t first) {
-        return gatherRow(first, [&](Value at) { return bitAt(at); });
+        return gatherRow(first, [&](Value at) { return loadBit(b, at); });
       });
     int64_t lowest = *llvm::min_element(distances);
-    return takeLanes(b, bitsAt(advance(b, base, b.index(lowest)), spanLength()),
-                     type,
-                     [&](int64_t lane) { return distances[lane] - lowest; });
+    return takeLanes(
+        b, loadBitRun(b, advance(b, base, b.index(lowest)), spanLength()), type,
+        [&](int64_t lane) { return distances[lane] - lowest; });
   }
 
   /// Asks for each line that these lanes would cover, `ahead` bytes on.
@@ -177,35 +178,6 @@ private:
     for (int64_t row : llvm::seq(numRows()))
       rows.push_back(loadRow(row * rowLength()));
     return fromRows(b, type, rows);
-  }
-
-  /// The bits from `at` on, of which `count` are wanted. Those may reach into
-  /// one more byte than they fill, and else that byte is read twice.
-  Value loadWord(Value at, int64_t count) {
-    Type word = b.getIntegerType(llvm::alignTo(count, 8));
-    Value first = b.make<LLVM::PtrToIntOp>(b.getI64Type(), at);
-    auto bytesAt = [&](Type loaded, Value bit) {
-      return loadAt(loaded, b.make<LLVM::IntToPtrOp>(at.getType(),
-                                                     b.div(bit, b.index(8))));
-    };
-    Value shift = b.convert<arith::TruncIOp>(
-        b.make<arith::AndIOp>(first, b.index(7)), b.getI8Type());
-    Value last = bytesAt(b.getI8Type(), b.add(first, count - 1));
-    return b.make<LLVM::FshrOp>(word, b.convert<arith::ExtUIOp>(last, word),
-                                bytesAt(word, first),
-                                b.convert<arith::ExtUIOp>(shift, word));
-  }
-
-  Value bitAt(Value at) {
-    return b.make<arith::AndIOp>(loadWord(at, 1), b.integer(element, 1));
-  }
-
-  Value bitsAt(Value at, int64_t count) {
-    Value word = loadWord(at, count);
-    auto bits =
-        VectorType::get(word.getType().getIntOrFloatBitWidth(), b.getI1Type());
-    return b.convert<arith::ExtUIOp>(b.make<LLVM::BitcastOp>(bits, word),
-                                     element);
   }
 
   Value gatherRow(int64_t first, function_ref<Value(Value)> loadLane) {
