@@ -2,6 +2,7 @@
 
 #include <reduc/reduc.h>
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -9,27 +10,31 @@
 using reduc::Array;
 using reduc::Expr;
 
-template <typename T>
-static void expect(const char *what, const Array &result,
-                   std::initializer_list<T> values) {
-  const T *first = result.data<T>();
-  if (std::equal(first, first + result.size(), values.begin(), values.end()))
+static void require(const char *what, bool holds) {
+  if (holds)
     return;
   std::fprintf(stderr, "wrong result: %s\n", what);
   std::exit(1);
 }
 
-int main() {
-  const float cells[] = {3, -4, 0, 6, 0, 8};
-  Array a = reduc::view(cells, {2, 3});
+template <typename T>
+static void expect(const char *what, const Array &result,
+                   std::initializer_list<T> values) {
+  const T *first = result.data<T>();
+  require(what, std::equal(first, first + result.size(), values.begin(),
+                           values.end()));
+}
 
-  // The library's reducers.
+static const float kCells[] = {3, -4, 0, 6, 0, 8};
+
+static void reductions(const Array &a) {
   expect<float>("sum", reduc::sum(a, {.dims = {0}}), {9, -4, 8});
   expect<float>("init", reduc::sum(a, {.init = 100}), {113});
   expect<int64_t>("argmax", reduc::argmax(a, {.dims = {-1}}), {0, 2});
+  expect<float>("where", reduc::min(a, {.where = Expr(a) > 0}), {3});
 
   // Strides are in bytes, so this is the transpose, with no copy.
-  Array transposed = reduc::view(cells, {3, 2}, {4, 12});
+  Array transposed = reduc::view(kCells, {3, 2}, {4, 12});
   expect<float>("view", reduc::max(transposed, {.dims = {1}}), {6, 0, 8});
 
   // With `out` as its own init, a reduction continues in place.
@@ -37,7 +42,26 @@ int main() {
   Array out = reduc::view(totals, {2});
   reduc::sum(a, {.dims = {1}, .init = out, .out = out});
   expect<float>("out", out, {0, 15});
+}
 
+static void missingValues(const Array &a) {
+  // As Arrow has it: a set bit is an element that is present.
+  const uint8_t bitmap = 0b011'111;
+  Array holed = a.withValidity(Array::bits(&bitmap, 0, a.shape()));
+  expect<float>("skipped", reduc::max(holed, {.dims = {1}}), {3, 6});
+
+  Array strict = reduc::max(holed, {.dims = {1}, .skip = reduc::Skip::None});
+  require("unskipped", !strict.isMissing({0}) && strict.isMissing({1}));
+  expect<float>("fill",
+                reduc::sum(holed, {.dims = {1}, .minCount = 3, .fill = 99}),
+                {-1, 99});
+
+  const int64_t ticks[] = {20, reduc::kNaT, 10};
+  expect<int64_t>("times", reduc::nanmin(reduc::view(ticks, {3}).asTimes(0)),
+                  {10});
+}
+
+static void expressions(const Array &a) {
   // An op of your own needs no identity. Declare what may be assumed of it.
   auto same = [](const Expr &x) { return x; };
   auto lastNonzero = [](const Expr &p, const Expr &q) {
@@ -54,6 +78,56 @@ int main() {
       [](const Expr &x) { return sqrt(reduc::sum(x * x, {.dims = {1}})); });
   expect<float>("jit", norms(a), {5, 10});
 
+  // Both come from one pass over memory.
+  Expr y = clip(a, 0, 5);
+  std::vector<Array> both =
+      reduc::evaluateAll({{reduc::sum(y), reduc::max(y)}});
+  expect<float>("fused sum", both[0], {13});
+  expect<float>("fused max", both[1], {5});
+
+  float centred[6];
+  Array out = reduc::view(centred, a.shape());
+  reduc::evaluateInto(y - reduc::mean(y, {.dims = {0}}), out);
+  expect<float>("evaluateInto", out, {-1, 0, -2.5, 1, 0, 2.5});
+}
+
+static void aggregates(const Array &a) {
+  namespace agg = reduc::agg;
+  const int32_t labels[] = {10, 20, 30};
+  Array ids = reduc::view(labels, {3});
+  std::vector<Array> best = reduc::evaluateAll(reduc::reduceAll(
+      {{agg::max_n(a, 2), agg::where(agg::max(a), ids)}}, {.dims = {1}}));
+  expect<float>("max_n", best[0], {3, 0, 8, 6});
+  expect<int32_t>("where", best[1], {10, 30});
+}
+
+static void weightedCovariance() {
+  using Tuple = reduc::Reducer::Tuple;
+  enum : uint8_t { Weight, MeanX, MeanY, Comoment };
+  reduc::Reducer covariance{
+      .map = [](const Tuple &in) { return Tuple{in[2], in[0], in[1], 0.0}; },
+      .combine =
+          [](const Tuple &p, const Tuple &q) {
+            Expr weight = p[Weight] + q[Weight];
+            Expr share = ifelse(weight == 0, 0, q[Weight] / weight);
+            Expr dx = q[MeanX] - p[MeanX], dy = q[MeanY] - p[MeanY];
+            return Tuple{weight, p[MeanX] + dx * share, p[MeanY] + dy * share,
+                         p[Comoment] + q[Comoment] +
+                             dx * dy * p[Weight] * share};
+          },
+      .finish = [](const Tuple &s) { return Tuple{s[Comoment] / s[Weight]}; },
+      .empty = {NAN},
+      .order = reduc::Order::Commutative};
+
+  // The last row holds a NaN, and so is skipped.
+  const double xs[] = {1, 2, 5, 7}, ys[] = {2, 6, 2, NAN}, ws[] = {1, 2, 1, 9};
+  Array x = reduc::view(xs, {4}), y = reduc::view(ys, {4}),
+        w = reduc::view(ws, {4});
+  Array c = reduc::evaluate(reduc::reduce(covariance({x, y, w})));
+  require("covariance", std::abs(c.at<double>() + 1) < 1e-14);
+}
+
+static void programs(const Array &a) {
   // The same compiler, from IR.
   auto program = reduc::Program::parse(R"mlir(
     func.func @smallest(%a: tensor<?x?xf32>) -> tensor<f32> {
@@ -76,12 +150,22 @@ int main() {
   engine.allocate = [](size_t bytes) {
     return std::shared_ptr<void>(std::malloc(bytes), std::free);
   };
-  Array repeated = reduc::view(cells, {1'000'000, 6}, {0, 4});
+  Array repeated = reduc::view(kCells, {1'000'000, 6}, {0, 4});
   program.compile({{repeated}}, engine);
   expect<float>("context", program.run({{repeated}}, engine)[0], {-4});
+}
+
+int main() {
+  Array a = reduc::view(kCells, {2, 3});
+  reductions(a);
+  missingValues(a);
+  expressions(a);
+  aggregates(a);
+  weightedCovariance();
+  programs(a);
 
   try {
-    reduc::max(reduc::view(cells, {0}));
+    reduc::max(reduc::view(kCells, {0}));
   } catch (const reduc::Error &error) {
     return error.kind() == reduc::Error::Kind::Empty ? 0 : 1;
   }
