@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 add_executable(reduc-unit-tests
+  AggregatesTest.cpp
   ArrayTest.cpp
   CacheTest.cpp
   ConformanceTest.cpp
@@ -10,8 +11,10 @@ add_executable(reduc-unit-tests
   FaultsTest.cpp
   GuardedMemory.cpp
   JitTest.cpp
+  MissingTest.cpp
   Oracle.cpp
   OutTest.cpp
+  RandomArrays.cpp
   RandomCase.cpp
   ReductionsTest.cpp
   TestSupport.cpp

@@ -34,21 +34,6 @@ std::string textOf(const Object &object, llvm::StringRef key) {
   return object.getString(key).value_or("").str();
 }
 
-bool hasNullableInput(const Object &spec) {
-  return llvm::any_of(*spec.getArray("inputs"), [](const Value &input) {
-    return input.getAsObject()->getBoolean("nullable") == true;
-  });
-}
-
-/// An `Array` has no validity mask, so cases with nullable inputs are left out.
-std::vector<size_t> runnableCases() {
-  std::vector<size_t> indices;
-  for (size_t index = 0; index < allCases().size(); ++index)
-    if (!hasNullableInput(caseAt(index)))
-      indices.push_back(index);
-  return indices;
-}
-
 DType parseDType(const Object &object) {
   for (const DTypeInfo &info : kDTypes)
     if (info.name == textOf(object, "dtype"))
@@ -67,6 +52,8 @@ void flatten(const Value &value, Reals &values) {
   if (const llvm::json::Array *list = value.getAsArray()) {
     for (const Value &item : *list)
       flatten(item, values);
+  } else if (value.getAsNull()) {
+    values.push_back(kMissing);
   } else if (auto flag = value.getAsBoolean()) {
     values.push_back(*flag);
   } else if (auto text = value.getAsString()) {
@@ -84,6 +71,16 @@ Array parseArray(const Object &object) {
   flatten(*object.get(shape ? "values" : "value"), values);
   return make(parseDType(object), shape ? parseInts(*shape) : Shape(), values);
 }
+
+/// Each way to hold the flags of an array with missing elements.
+using Nullable = Array (*)(const Array &);
+const std::map<std::string, Nullable> kNullables = {
+    {"bytes", [](const Array &array) { return array; }},
+    {"a bitmap", [](const Array &array) {
+       return array.nulls() == Nulls::None
+                  ? array
+                  : array.withValidity(packed(array.flags(), 13));
+     }}};
 
 using Inputs = std::vector<Expr>;
 
@@ -112,6 +109,9 @@ const std::map<std::string, Order> kOrders = {{"any", Order::Commutative},
                                               {"ordered", Order::Associative},
                                               {"foldl", Order::Fold}};
 
+const std::map<std::string, Skip> kSkips = {
+    {"", Skip::None}, {"missing", Skip::Missing}, {"nan", Skip::Nan}};
+
 const std::map<std::string, Error::Kind> kErrors = {
     {"empty_reduction", Error::Kind::Empty},
     {"type_error", Error::Kind::Type},
@@ -121,7 +121,8 @@ const std::map<std::string, Error::Kind> kErrors = {
 Options parseOptions(const Object &spec, const Array &input) {
   Options options{.dims = parseInts(*spec.getArray("dims")),
                   .keepdims = true,
-                  .ddof = spec.getNumber("ddof").value_or(0)};
+                  .ddof = spec.getNumber("ddof").value_or(0),
+                  .skip = kSkips.at(textOf(spec, "skip"))};
   if (const Object *init = spec.getObject("init"))
     options.init = parseArray(*init);
   if (spec.get("order"))
@@ -139,99 +140,98 @@ Options parseOptions(const Object &spec, const Array &input) {
   return options;
 }
 
-/// Computes one output of a case, with the named reducer or the case's op.
-Array run(const Object &spec, const std::string &reducer) {
-  std::vector<Array> arrays;
-  for (const Value &input : *spec.getArray("inputs"))
-    arrays.push_back(parseArray(*input.getAsObject()));
-  Options options = parseOptions(spec, arrays[0]);
-  auto map = kMaps.at(textOf(spec, "f"));
+/// One case, with its inputs' flags held in one way.
+class Runner {
+public:
+  Runner(const Object &spec, Nullable hold) : spec(spec) {
+    for (const Value &input : *spec.getArray("inputs"))
+      arrays.push_back(hold(parseArray(*input.getAsObject())));
+    options = parseOptions(spec, arrays[0]);
+  }
 
-  auto compute = [&] {
+  void check() const {
+    const Object &expected = *spec.getObject("expected");
+    std::string reducer = textOf(spec, "reducer");
+    bool finds = reducer.starts_with("find");
+    if (finds)
+      reducer.erase(0, std::strlen("find"));
+
+    if (expected.get("error")) {
+      Error::Kind kind = kErrors.at(textOf(expected, "error"));
+      EXPECT_TRUE(fails(kind, {}, [&] { run(reducer); }));
+      if (finds) {
+        EXPECT_TRUE(fails(kind, {}, [&] { run("arg" + reducer); }));
+        EXPECT_TRUE(fails(kind, {}, [&] { find(reducer); }));
+      }
+    } else if (finds) {
+      std::vector<Array> found = find(reducer);
+      expect(found[0], expected);
+      expect(found[1], *expected.getObject("index"));
+      expect(run("arg" + reducer), *expected.getObject("index"));
+    } else if (reducer == "extrema") {
+      expect(run("min"), expected);
+      expect(run("max"), *expected.getObject("max"));
+    } else {
+      expect(run(reducer), expected);
+    }
+  }
+
+private:
+  /// Computes one output, with the named reducer or else the case's op.
+  Array run(const std::string &reducer) const {
+    auto map = kMaps.at(textOf(spec, "f"));
     if (reducer.empty())
       return mapreduce([&](const Expr &x) { return map({x}); },
                        kOps.at(textOf(spec, "op")), arrays[0], options);
-    const Reduction &reduction =
-        Reduction::named(textOf(spec, "skip") + reducer);
+    const Reduction &reduction = Reduction::named(reducer);
     if (textOf(spec, "f") == "identity")
       return reduction(arrays[0], options);
     return evaluate(
         reduction(map(Inputs(arrays.begin(), arrays.end())), options));
-  };
-  Array result = compute();
-  return options.out.value_or(result);
-}
-
-/// The case's input at `positions`. A find's value is the element found, and
-/// so may be a zero of another sign than the one that min or max gives.
-Array elementsAt(const Object &spec, const Array &positions) {
-  Array input = parseArray(*spec.getArray("inputs")->front().getAsObject());
-  Reals values = valuesOf(input), wanted = valuesOf(positions);
-  Reals found(wanted.size()), seen(wanted.size());
-  Strides slots = Array::empty(DType::Int8, positions.shape()).strides();
-  for (int64_t i = 0; i < input.size(); ++i) {
-    int64_t slot = 0, rest = i;
-    for (int dim = input.rank(); dim-- > 0; rest /= input.shape()[dim])
-      slot += rest % input.shape()[dim] % positions.shape()[dim] * slots[dim];
-    if (seen[slot]++ == wanted[slot])
-      found[slot] = values[i];
   }
-  return make(input.dtype(), positions.shape(), found);
-}
 
-void checkFind(const Object &spec, const std::string &extreme) {
-  const Object &expected = *spec.getObject("expected");
-  Array positions = run(spec, "arg" + extreme);
-  ASSERT_TRUE(holdsSame(positions, parseArray(*expected.getObject("index"))));
-  Array wanted = parseArray(expected);
-  EXPECT_TRUE(holdsSame(elementsAt(spec, positions), wanted));
+  /// The element found and its position. That element may be a zero of another
+  /// sign than the one that min or max gives.
+  std::vector<Array> find(const std::string &extreme) const {
+    Aggregate best = agg::Named::find(extreme)(arrays[0]);
+    return evaluateAll(reduceAll(
+        {{agg::where(best, arrays[0].values()), agg::where(best)}}, options));
+  }
 
-  // Adding +0.0 makes the two zeros one.
-  auto tieZeros = [](const Array &array) {
-    Reals values = valuesOf(array);
-    return generate(array.dtype(), array.shape(),
-                    [&](int64_t i) { return values[i] + 0.0L; });
-  };
-  EXPECT_TRUE(holdsSame(tieZeros(run(spec, extreme)), tieZeros(wanted)));
-}
-
-class Conformance : public testing::TestWithParam<size_t> {};
-
-TEST_P(Conformance, GivesTheExpectedResult) {
-  const Object &spec = caseAt(GetParam());
-  SCOPED_TRACE(textOf(spec, "what"));
-  const Object &expected = *spec.getObject("expected");
-  std::string reducer = textOf(spec, "reducer");
-  bool finds = reducer.starts_with("find");
-  if (finds)
-    reducer.erase(0, std::strlen("find"));
-
-  if (expected.get("error")) {
-    Error::Kind kind = kErrors.at(textOf(expected, "error"));
-    EXPECT_TRUE(fails(kind, {}, [&] { run(spec, reducer); }));
-    if (finds) {
-      EXPECT_TRUE(fails(kind, {}, [&] { run(spec, "arg" + reducer); }));
+  void expect(const Array &result, const Object &expected) const {
+    EXPECT_EQ(result.nulls() != Nulls::None, expected.getBoolean("nullable"));
+    Array wanted = parseArray(expected);
+    std::optional<double> tolerance = spec.getNumber("rtol");
+    if (!tolerance) {
+      EXPECT_TRUE(holdsSame(result, wanted));
+      return;
     }
-  } else if (finds) {
-    checkFind(spec, reducer);
-  } else if (reducer == "extrema") {
-    EXPECT_TRUE(holdsSame(run(spec, "min"), parseArray(expected)));
-    EXPECT_TRUE(
-        holdsSame(run(spec, "max"), parseArray(*expected.getObject("max"))));
-  } else if (std::optional<double> tolerance = spec.getNumber("rtol")) {
-    Array result = run(spec, reducer), wanted = parseArray(expected);
     ASSERT_EQ(result.dtype(), wanted.dtype());
     ASSERT_EQ(result.shape(), wanted.shape());
     Reals actual = valuesOf(result), exact = valuesOf(wanted);
     for (size_t i = 0; i < exact.size(); ++i)
       EXPECT_LE(std::abs(actual[i] - exact[i]),
                 *tolerance * std::abs(exact[i]));
-  } else {
-    EXPECT_TRUE(holdsSame(run(spec, reducer), parseArray(expected)));
+  }
+
+  const Object &spec;
+  std::vector<Array> arrays;
+  Options options;
+};
+
+class Conformance : public testing::TestWithParam<size_t> {};
+
+TEST_P(Conformance, GivesTheExpectedResult) {
+  const Object &spec = caseAt(GetParam());
+  SCOPED_TRACE(textOf(spec, "what"));
+  for (const auto &[name, hold] : kNullables) {
+    SCOPED_TRACE("with any flags as " + name);
+    Runner(spec, hold).check();
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Dims, Conformance, testing::ValuesIn(runnableCases()),
+INSTANTIATE_TEST_SUITE_P(Dims, Conformance,
+                         testing::Range(size_t{0}, allCases().size()),
                          [](const testing::TestParamInfo<size_t> &instance) {
                            std::string id =
                                textOf(caseAt(instance.param), "id");
@@ -239,10 +239,7 @@ INSTANTIATE_TEST_SUITE_P(Dims, Conformance, testing::ValuesIn(runnableCases()),
                            return id;
                          });
 
-TEST(ConformanceCases, AllRunButThoseWithNullableInputs) {
-  EXPECT_EQ(allCases().size(), 85U);
-  EXPECT_EQ(runnableCases().size(), 72U);
-}
+TEST(ConformanceCases, AreAllThere) { EXPECT_EQ(allCases().size(), 85U); }
 
 } // namespace
 } // namespace reduc::test

@@ -105,6 +105,43 @@ TEST_F(Contexts, ScratchMemoryDoesNotGrowWithTheInput) {
   EXPECT_LT(bytesFor(100), 64U << 10);
 }
 
+int countPasses(std::string_view plan) {
+  int count = 0;
+  for (size_t at = 0; (at = plan.find("over memory", at)) != plan.npos; ++at)
+    ++count;
+  return count;
+}
+
+TEST_F(Contexts, FusedFunctionMakesOnePassAndNoTemporary) {
+  auto stats = jit([](const Expr &x, const Expr &w) {
+    Expr y = ifelse(x > 0, x * w, 0);
+    return std::tuple(mean(y, {.dims = {0}}), sqrt(max(y, {.dims = {0}})));
+  });
+  const Expr arguments[] = {restride(ones, {kCount / 100, 100}, {400, 4}),
+                            filled(Int32, {100}, 9)};
+  for (bool fuse : {true, false}) {
+    Ledger ledger;
+    Context context = ledger.context();
+    context.passes.fuse = fuse;
+    EXPECT_EQ(countPasses(stats.emit(Program::Text::Plan, arguments, context)),
+              fuse ? 1 : 3);
+    std::vector<Array> results = stats.run(arguments, context);
+    EXPECT_TRUE(holdsSame(results[0], filled(Float64, {100}, 9)));
+    EXPECT_TRUE(holdsSame(results[1], filled(Float64, {100}, 3)));
+    EXPECT_LT(ledger.total, size_t{kCount} / 10);
+  }
+}
+
+TEST_F(Contexts, KeepOrderLaysAResultOutAsItsInputIs) {
+  Array a = transposed(iota(Int32, {2, 3, 4}));
+  Context context{.keepOrder = true};
+  Array kept = max(a, {.dims = {1}, .context = &context}),
+        rowMajor = max(a, {.dims = {1}});
+  EXPECT_EQ(kept.strides(), Strides(4, 16));
+  EXPECT_EQ(rowMajor.strides(), Strides(8, 4));
+  EXPECT_TRUE(holdsSame(kept, rowMajor));
+}
+
 TEST_F(Contexts, FailedAllocationIsAMemoryError) {
   Context context{.allocate = [](size_t) { return nullptr; }};
   EXPECT_TRUE(fails(Error::Kind::Memory, {"bytes"},

@@ -5,7 +5,6 @@
 // REDUC_TEST_SEED picks other cases. REDUC_TEST_CASES sets how many the tests
 // run between them; each runs at least one.
 
-#include "Oracle.h"
 #include "RandomCase.h"
 
 #include <csignal>
@@ -20,11 +19,16 @@ constexpr uint64_t kDefaultCases = 800;
 /// One bug tends to fail many cases, and the first few say all there is to say.
 constexpr int kMostFailures = 10;
 
-/// Each prefix of the passes, and each pass off alone.
+/// Each prefix of the loop passes, and each pass off alone.
 constexpr Passes kPartialPipelines[] = {
-    {true, false, false, false}, {true, true, false, false},
-    {true, true, true, false},   {true, true, false, true},
-    {true, false, true, true},   {false, true, true, true}};
+    {.split = false, .vectorize = false, .peelInit = false},
+    {.vectorize = false, .peelInit = false},
+    {.orderLoops = false},
+    {.split = false},
+    {.vectorize = false},
+    {.peelInit = false},
+    {.fuse = false},
+    {.unswitch = false}};
 
 uint64_t setting(const char *name, uint64_t fallback) {
   const char *text = std::getenv(name);
@@ -67,7 +71,8 @@ std::string describe(const Context &context) {
   return std::string("passes {") + (passes.orderLoops ? " orderLoops" : "") +
          (passes.split ? " split" : "") +
          (passes.vectorize ? " vectorize" : "") +
-         (passes.peelInit ? " peelInit" : "") + " }, " +
+         (passes.peelInit ? " peelInit" : "") + (passes.fuse ? " fuse" : "") +
+         (passes.unswitch ? " unswitch" : "") + " }, " +
          std::to_string(context.threads) + " threads" +
          (context.parallelFor ? ", tasks in reverse" : "");
 }
@@ -84,6 +89,14 @@ void runInReverse(int64_t count, const std::function<void(int64_t)> &task) {
     task(count);
 }
 
+bool isRowMajor(const Array &array) {
+  int64_t stride = sizeOf(array.dtype());
+  for (int dim = array.rank(); dim-- > 0; stride *= array.shape()[dim])
+    if (array.shape()[dim] > 1 && array.strides()[dim] != stride)
+      return array.size() == 0;
+  return true;
+}
+
 /// Checks one case, and throws a `Mismatch` at the first fault.
 class Checker {
 public:
@@ -95,14 +108,17 @@ public:
       : drawn(drawn), header(std::move(header)) {}
 
   void check(std::span<const Passes> partialPipelines) {
-    if (drawn.reduction)
-      prediction = predict(*drawn.reduction, drawn.inputs[0], drawn.reducedDims,
-                           drawn.inits(), drawn.options.ddof);
-    std::optional<Array> reference = run({.passes = Passes::none()});
-    checkValues(reference, reference);
-    checkPipeline({}, reference);
+    for (const RandomCall &call : drawn.calls) {
+      predictions.push_back(call.query ? predict(*call.query, drawn.reducedDims)
+                                       : std::nullopt);
+      mustThrow |= call.query ? !predictions.back()
+                              : reducesNothing() && !call.options.init;
+    }
+    reference = run({.passes = Passes::none()});
+    checkValues(reference);
+    checkPipeline({});
     for (Passes passes : partialPipelines)
-      checkPipeline(passes, reference);
+      checkPipeline(passes);
   }
 
 private:
@@ -111,74 +127,83 @@ private:
       throw Mismatch{header + "  with " + running + ": " + message};
   }
 
-  bool mustThrow() const {
-    if (drawn.reduction)
-      return !prediction;
+  bool reducesNothing() const {
     for (size_t dim = 0; dim < drawn.space.size(); ++dim)
       if (drawn.reducedDims >> dim & 1 && drawn.space[dim] == 0)
-        return !drawn.init;
+        return true;
     return false;
   }
 
-  /// Gives nothing if the call threw as it should.
-  std::optional<Array> run(Context context) {
+  /// Gives no results if the call threw as it should.
+  std::vector<Array> run(Context context) {
     context.allocate = allocateLikeMalloc;
     running = describe(context);
     CrashNote note(header + "  crashed with " + running + "\n");
     try {
-      Array result = drawn.run(context);
-      require(!mustThrow(), "an empty reduction did not throw");
-      require(result.dtype() == drawn.resultType &&
-                  result.shape() == drawn.resultShape,
-              "the result is " + std::string(nameOf(result.dtype())) +
-                  result.shape().str());
-      require(gapsAreUntouched(result), "wrote between the elements of out");
-      return result;
+      std::vector<Array> results = drawn.run(context);
+      require(!mustThrow, "an empty reduction did not throw");
+      for (size_t i = 0; i < drawn.calls.size(); ++i)
+        checkForm(results.at(i), drawn.calls[i]);
+      return results;
     } catch (const Error &error) {
-      require(mustThrow() && error.kind() == Error::Kind::Empty,
+      require(mustThrow && error.kind() == Error::Kind::Empty,
               std::string("threw: ") + error.what());
-      return std::nullopt;
+      return {};
     }
   }
 
-  void checkValues(const std::optional<Array> &result,
-                   const std::optional<Array> &reference) const {
-    if (!result)
-      return;
-    if (!drawn.reduction ||
-        !isRounded(*drawn.reduction, drawn.inputs[0].dtype())) {
-      testing::AssertionResult agrees = holdsSame(*result, reference.value());
-      require(agrees,
-              agrees.message() + std::string(" as the reference gives"));
+  void checkForm(const Array &result, const RandomCall &call) const {
+    require(result.dtype() == call.resultType &&
+                result.shape() == call.resultShape,
+            "a result is " + std::string(nameOf(result.dtype())) +
+                result.shape().str());
+    require(gapsAreUntouched(result), "wrote between the elements of out");
+    require(drawn.out || drawn.keepOrder || isRowMajor(result),
+            "a result has strides " + result.strides().str());
+  }
+
+  void checkValues(const std::vector<Array> &results) const {
+    for (size_t i = 0; i < results.size(); ++i) {
+      std::string which = "of result " + std::to_string(i) + ", ";
+      const std::optional<Query> &query = drawn.calls[i].query;
+      if (!query || !isRounded(query->kind, query->x->dtype())) {
+        testing::AssertionResult agrees = holdsSame(results[i], reference[i]);
+        require(agrees, which + agrees.message() + " as the reference gives");
+      }
+      if (query)
+        checkPrediction(valuesOf(results[i]), *predictions[i], which);
     }
-    if (!prediction)
-      return;
-    Reals values = valuesOf(*result);
+  }
+
+  void checkPrediction(const Reals &values,
+                       const std::vector<Interval> &allowed,
+                       const std::string &which) const {
     for (size_t i = 0; i < values.size(); ++i)
-      if (const Interval &allowed = (*prediction)[i];
-          !allowed.contains(values[i]))
-        require(false, "element " + std::to_string(i) + " is " +
+      if (!allowed[i].contains(values[i]))
+        require(false, which + "element " + std::to_string(i) + " is " +
                            toString(values[i]) + ", but a plain loop allows " +
-                           toString(allowed.low) + " to " +
-                           toString(allowed.high));
+                           toString(allowed[i].low) + " to " +
+                           toString(allowed[i].high));
   }
 
-  void checkPipeline(Passes passes, const std::optional<Array> &reference) {
-    std::optional<Array> serial = run({.threads = 1, .passes = passes});
-    checkValues(serial, reference);
-    std::string bytes = serial ? bytesOf(*serial) : "";
+  void checkPipeline(Passes passes) {
+    std::vector<Array> serial = run({.threads = 1, .passes = passes});
+    checkValues(serial);
     for (const Context &context :
          {Context{.threads = 2, .passes = passes},
           Context{.threads = 7, .passes = passes},
           Context{.threads = 3, .parallelFor = runInReverse, .passes = passes}})
-      if (std::optional<Array> result = run(context))
-        require(bytesOf(*result) == bytes, "the bits differ from one thread's");
+      require(std::ranges::equal(run(context), serial, {}, bytesOf, bytesOf),
+              "the bits differ from one thread's");
   }
 
   const RandomCase &drawn;
   std::string header;
   std::string running;
-  std::optional<std::vector<Interval>> prediction;
+  /// One for each call, which has a value if the call is to the library.
+  std::vector<std::optional<std::vector<Interval>>> predictions;
+  bool mustThrow = false;
+  std::vector<Array> reference;
 };
 
 /// Runs this test's share of the cases, which is given in thousandths.

@@ -280,6 +280,31 @@ TEST(Operators, MathFunctionsAreWithinAFewUlps) {
     }
 }
 
+TEST(Operators, PowOfIntegersWrapsAndRoundsTowardsZero) {
+  EXPECT_TRUE(
+      gives(pow(of(Int8, {3, 3, 0, 2, -1, 1}), of(Int8, {4, 5, 0, -1, -3, -2})),
+            Int8, {81, -13, 1, 0, -1, 1}));
+}
+
+TEST(Operators, PowOfFloatsHasTheSpecialCasesOfC) {
+  EXPECT_TRUE(gives(pow(of(Float64, {2, -2, -2, kNan, 1, -0.0}),
+                        of(Float64, {-2, 3, 0.5, 0, kNan, -1})),
+                    Float64, {0.25, -8, kNan, 1, 1, -kInf}));
+}
+
+TEST(Operators, PowByABareNumberPromotesAsAnyOperatorDoes) {
+  Expr x = of(Int8, {4, 9});
+  EXPECT_TRUE(gives(pow(x, 2), Int8, {16, 81}));
+  EXPECT_TRUE(gives(pow(x, 3.0), Float64, {64, 729}));
+  EXPECT_TRUE(gives(pow(x, 0.5), Float64, {2, 3}));
+}
+
+TEST(Operators, ClipPropagatesNanAndPrefersTheUpperBound) {
+  Expr x = of(Float32, {-kInf, 0.5, 7, kNan});
+  EXPECT_TRUE(gives(clip(x, 0, 1), Float32, {0, 0.5, 1, kNan}));
+  EXPECT_TRUE(gives(clip(x, 2, 1), Float32, {1, 1, 1, kNan}));
+}
+
 TEST(Operators, MultiplyAndAddRoundSeparately) {
   // The square is 1 + 2^-11 + 2^-24, whose last term only an FMA would keep.
   Expr x = of(Float32, {1 + 0x1p-12});

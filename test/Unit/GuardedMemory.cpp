@@ -27,6 +27,14 @@ Span spanOf(DType dtype, const Shape &shape, const Strides &strides) {
   return span;
 }
 
+Span spanOf(const Array &array) {
+  Span span = spanOf(array.dtype(), array.shape(), array.strides());
+  if (!isPacked(array) || span.bytes == 0)
+    return span;
+  int64_t lowestBit = array.bitOffset() + span.begin;
+  return {lowestBit >> 3, ((lowestBit & 7) + span.bytes + 7) / 8};
+}
+
 void protect(char *page, size_t bytes, int access) {
   if (bytes != 0 && mprotect(page, bytes, access) != 0)
     throw std::system_error(errno, std::generic_category(), "mprotect");
@@ -50,32 +58,40 @@ std::shared_ptr<char> allocateGuarded(size_t bytes, bool flushWithEnd) {
 
 Array Placement::allocate() const {
   Span span = spanOf(dtype, shape, strides);
+  if (encoding == Encoding::Packed) {
+    std::shared_ptr<char> memory =
+        allocateGuarded((slack + span.bytes + 7) / 8, flushWithEnd);
+    return Array::bits(memory.get(), slack - span.begin, shape, strides,
+                       memory);
+  }
   std::shared_ptr<char> memory =
       allocateGuarded(span.bytes + slack, flushWithEnd);
   Array array(memory.get() + (flushWithEnd ? 0 : slack) - span.begin, dtype,
               shape, strides, memory);
-  return swapped ? array.byteSwapped() : array;
+  return encoding == Encoding::Swapped ? array.byteSwapped() : array;
 }
 
 std::string Placement::str() const {
+  constexpr const char *kEncodings[] = {"", ", byte-swapped", ", packed"};
   return std::string(nameOf(dtype)) + shape.str() + " strides " +
-         strides.str() + (swapped ? ", byte-swapped, " : ", ") +
-         std::to_string(slack) + " bytes " +
-         (flushWithEnd ? "before" : "after") + " a guard page";
+         strides.str() + kEncodings[static_cast<int>(encoding)] + ", slack " +
+         std::to_string(slack) + ", " + (flushWithEnd ? "before" : "after") +
+         " a guard page";
 }
 
 bool gapsAreUntouched(const Array &array) {
-  Span span = spanOf(array.dtype(), array.shape(), array.strides());
+  Span span = spanOf(array);
   const char *begin = static_cast<char *>(array.rawData()) + span.begin;
   std::string copy(begin, span.bytes);
   forEachAddress(array, [&](const char *address) {
     std::memset(&copy[address - begin], kPoison, sizeOf(array.dtype()));
   });
-  return copy.find_first_not_of(kPoison) == std::string::npos;
+  return copy.find_first_not_of(kPoison) == std::string::npos &&
+         (array.nulls() == Nulls::None || gapsAreUntouched(array.flags()));
 }
 
 void protectFromWrites(const Array &array) {
-  Span span = spanOf(array.dtype(), array.shape(), array.strides());
+  Span span = spanOf(array);
   char *begin = static_cast<char *>(array.rawData()) + span.begin;
   size_t intoPage = reinterpret_cast<uintptr_t>(begin) % kPageBytes;
   if (span.bytes != 0)

@@ -20,9 +20,9 @@ struct Placement {
   Strides strides;
   bool flushWithEnd = true;
   /// Bytes left before the guard page, to misalign the array. They are too few
-  /// to hold an element.
+  /// to hold an element. Of a packed array, the bits unused in its lowest byte.
   int slack = 0;
-  bool swapped = false;
+  Encoding encoding = Encoding::Native;
 
   /// A new array of poison.
   Array allocate() const;

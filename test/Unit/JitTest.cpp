@@ -108,6 +108,18 @@ TEST(Jit, RecoversFromABadCall) {
   EXPECT_TRUE(holds(norms(make(Float32, {1, 2}, {3, 4})), Float32, {1}, {5}));
 }
 
+TEST(EvaluateAll, GivesANewArrayForEachExpression) {
+  Array a = iota(Int32, {3});
+  Expr total = sum(Expr(a));
+  std::vector<Array> results = evaluateAll({{total, a, total - a}});
+  ASSERT_EQ(results.size(), 3U);
+  EXPECT_TRUE(holdsScalar(results[0], Int64, 3));
+  EXPECT_TRUE(holdsSame(results[1], a));
+  EXPECT_NE(results[1].rawData(), a.rawData());
+  EXPECT_TRUE(holds(results[2], Int64, {3}, {3, 2, 1}));
+  EXPECT_TRUE(evaluateAll({}).empty());
+}
+
 TEST(Function, IsBuiltAtRunTime) {
   std::vector<Expr> arguments;
   Expr total = 0;

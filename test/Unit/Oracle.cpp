@@ -78,30 +78,52 @@ Interval floatProduct(DType result, const Reals &values) {
   return exactly(roundTo(result, product));
 }
 
-Interval average(DType result, const Reals &values) {
-  Total total = totalOf(values);
-  Real count = values.size();
+/// The elements of one slice that count, with their weights if there are any.
+struct Kept {
+  Reals values, weights;
+  std::vector<int64_t> positions;
+  bool sawMissing = false, sawPresent = false;
+
+  /// The weighted sum of `term` of each value.
+  template <typename Term>
+  Total total(Term term) const {
+    Total total;
+    for (size_t i = 0; i < values.size(); ++i)
+      total.add(term(values[i]) * (weights.empty() ? 1 : weights[i]));
+    return total;
+  }
+  Real count() const {
+    return weights.empty() ? values.size() : totalOf(weights).value();
+  }
+};
+
+Interval average(DType result, const Kept &kept) {
+  Total total = kept.total(std::identity());
+  Real count = kept.count();
+  // With weights, the divisor is a rounded sum too.
+  Real sums = kept.weights.empty() ? 1 : 2;
   return around(result, total.value() / count,
-                sumBound(result, total.magnitude) / count);
+                sums * sumBound(result, total.magnitude) / count);
 }
 
-Interval spread(Kind kind, DType result, const Reals &values, double ddof) {
-  Real count = values.size();
-  if (ddof >= count)
+Interval spread(const Query &query, DType result, const Kept &kept) {
+  Real count = kept.count();
+  if (!(query.ddof < count))
     return exactly(kNan);
-  // Integers are float64 first. Measuring from an element keeps a constant's
-  // deviations exactly 0.
+  // Integers are float64 first. Measuring from an element that counts keeps a
+  // constant's deviations exactly 0.
+  auto origin =
+      static_cast<double>(kept.values[std::ranges::max_element(kept.weights) -
+                                      kept.weights.begin()]);
   auto shifted = [&](Real value) {
-    return Real(static_cast<double>(value)) - static_cast<double>(values[0]);
+    return Real(static_cast<double>(value)) - origin;
   };
-  Total total, squares;
-  for (Real value : values)
-    total.add(shifted(value));
-  Real center = total.value() / count;
-  for (Real value : values)
-    squares.add((shifted(value) - center) * (shifted(value) - center));
-  Real exact = squares.value() / (count - ddof);
-  if (kind == Kind::Std)
+  Real center = kept.total(shifted).value() / count;
+  Total squares = kept.total([&](Real value) {
+    return (shifted(value) - center) * (shifted(value) - center);
+  });
+  Real exact = squares.value() / (count - query.ddof);
+  if (query.kind == Kind::Std)
     exact = std::sqrt(exact);
   if (exact == 0)
     return exactly(0);
@@ -128,130 +150,261 @@ Interval extreme(Kind kind, const Reals &values) {
     return a < b || (a == b && std::signbit(a) && !std::signbit(b));
   };
   auto isNan = [](Real value) { return std::isnan(value); };
-  if (values.empty() || std::ranges::any_of(values, isNan))
+  if (std::ranges::any_of(values, isNan))
     return exactly(kNan);
   return exactly(kind == Kind::Min ? std::ranges::min(values, below)
                                    : std::ranges::max(values, below));
 }
 
-std::optional<Interval> position(Kind kind, const Reals &values, bool skips) {
-  std::optional<size_t> best;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (std::isnan(values[i])) {
-      if (!skips)
-        return exactly(i);
-    } else if (!best || (kind == Kind::Argmin ? values[i] < values[*best]
-                                              : values[i] > values[*best])) {
-      best = i;
+/// The indices of the best `n` values, or of all if there are fewer, best
+/// first.
+std::vector<size_t> select(Kind kind, const Reals &values, size_t n) {
+  auto beats = [&](Real a, Real b) {
+    return (std::isnan(a) && !std::isnan(b)) ||
+           (kind == Kind::Min ? a < b : a > b);
+  };
+  auto precedes = [&](size_t i, size_t j) {
+    if (kind == Kind::First || kind == Kind::Last)
+      return kind == Kind::First ? i < j : i > j;
+    return beats(values[i], values[j]) ||
+           (i < j && !beats(values[j], values[i]));
+  };
+  std::vector<size_t> best(std::min(n, values.size()));
+  std::ranges::partial_sort_copy(std::views::iota(size_t{0}, values.size()),
+                                 best, precedes);
+  return best;
+}
+
+/// The part of `array` that the `output`th result is reduced from.
+Array sliceOf(const Array &array, uint32_t reducedDims, int64_t output) {
+  return reviewed(array, [&](const Array &part) {
+    Shape shape = part.shape();
+    int64_t offset = 0, rest = output;
+    for (int dim = part.rank(); dim-- > 0;) {
+      if (reducedDims >> dim & 1)
+        continue;
+      offset += rest % shape[dim] * part.strides()[dim];
+      rest /= std::exchange(shape[dim], 1);
+    }
+    return restride(part, shape, part.strides(), offset);
+  });
+}
+
+/// Predicts the results of one slice after another.
+class Predictor {
+public:
+  Predictor(const Query &query, uint32_t reducedDims)
+      : query(query), reducedDims(reducedDims), result(query.resultType()) {}
+
+  /// Whether the call gets past this slice without an error.
+  bool append(int64_t slice, std::vector<Interval> &outputs) {
+    output = slice;
+    Kept kept = keep();
+    size_t width = std::max<int64_t>(query.n, 1), end = outputs.size() + width;
+    if (kept.values.empty() && !kept.sawMissing && raisesIfVacant())
+      return false;
+    if (isSpoilt(kept) || (!kept.sawPresent && masksEmptySlices())) {
+      outputs.resize(end, exactly(kMissing));
+      return true;
+    }
+    if (std::ssize(kept.values) >= query.minCount) {
+      if (!picksElements()) {
+        if (std::optional<Interval> value = fold(std::move(kept)))
+          outputs.push_back(*value);
+      } else {
+        Reals others = read(query.other);
+        for (size_t i : select(query.kind, kept.values, width))
+          outputs.push_back(exactly(query.gives == Gives::Value ? kept.values[i]
+                                    : query.gives == Gives::Position
+                                        ? kept.positions[i]
+                                        : others[kept.positions[i]]));
+      }
+    }
+    outputs.resize(end, exactly(vacant()));
+    return true;
+  }
+
+private:
+  Reals read(const std::optional<Array> &array) const {
+    return array ? valuesOf(sliceOf(*array, reducedDims, output)) : Reals();
+  }
+
+  Kept keep() const {
+    Reals x = read(query.x), where = read(query.where),
+          weights = read(query.weights);
+    Kept kept;
+    kept.values.reserve(x.size());
+    for (size_t i = 0; i < x.size(); ++i) {
+      Real weight = query.weights ? weights[i] : 1;
+      bool missing = x[i] == kMissing || weight == kMissing;
+      kept.sawPresent |= !missing;
+      if (query.where && (where[i] == 0 || where[i] == kMissing))
+        continue;
+      kept.sawMissing |= missing && !skipsMissing(query.skip);
+      if (missing ||
+          (skipsNan(query.skip) && (std::isnan(x[i]) || std::isnan(weight))))
+        continue;
+      kept.values.push_back(x[i]);
+      if (query.gives != Gives::Value)
+        kept.positions.push_back(i);
+      if (query.weights)
+        kept.weights.push_back(weight);
+    }
+    return kept;
+  }
+
+  std::optional<Real> init() const {
+    return query.inits ? std::optional(query.inits->at(output)) : std::nullopt;
+  }
+
+  /// Whether a missing element makes the result missing.
+  bool isSpoilt(const Kept &kept) const {
+    if (!kept.sawMissing ||
+        (query.kind != Kind::Any && query.kind != Kind::All))
+      return kept.sawMissing;
+    auto settles = [&](Real value) {
+      return (value != 0) == (query.kind == Kind::Any);
+    };
+    return !(init() && settles(*init())) &&
+           std::ranges::none_of(kept.values, settles);
+  }
+
+  bool isMasked() const {
+    return query.x->nulls() == Nulls::Mask ||
+           (query.weights && query.weights->nulls() == Nulls::Mask);
+  }
+  bool masksEmptySlices() const {
+    return query.isNumpy && isMasked() && skipsMissing(query.skip) &&
+           query.kind != Kind::CountNonzero && !query.inits && !query.fill;
+  }
+  bool raisesIfVacant() const {
+    return query.isNumpy && query.gives == Gives::Position &&
+           skipsNan(query.skip) && !isMasked() && !query.fill &&
+           query.minCount == 0;
+  }
+  /// The values of `min` and `max` have an order of their own, and an init.
+  bool picksElements() const {
+    return query.isSelector() && !query.takesInit();
+  }
+
+  Real vacant() const {
+    if (query.fill)
+      return *query.fill;
+    if (query.gives == Gives::Position)
+      return -1;
+    return isFloat(result) || query.timeUnit() ? kNan : kMissing;
+  }
+
+  /// Gives nothing if the result is vacant.
+  std::optional<Interval> fold(Kept kept) const {
+    Kind kind = query.kind;
+    Reals &values = kept.values;
+    auto isTrue = [](Real value) { return value != 0; };
+    if (kind == Kind::Count)
+      return exactly(init().value_or(0) + values.size());
+    if (kind == Kind::CountNonzero)
+      return exactly(init().value_or(0) +
+                     std::ranges::count_if(values, isTrue));
+    if (init())
+      values.push_back(*init());
+
+    bool maySkip =
+        skipsNan(query.skip) || query.where || query.x->nulls() != Nulls::None;
+    switch (kind) {
+    case Kind::Any:
+      return exactly(std::ranges::any_of(values, isTrue));
+    case Kind::All:
+      return exactly(std::ranges::all_of(values, isTrue));
+    case Kind::Sum:
+      return isFloat(result) ? floatSum(result, values, maySkip)
+                             : wrapping(kind, result, values);
+    case Kind::Prod:
+      return isFloat(result) ? floatProduct(result, values)
+                             : wrapping(kind, result, values);
+    case Kind::Mean:
+      return average(result, kept);
+    case Kind::Var:
+    case Kind::Std:
+      return spread(query, result, kept);
+    case Kind::Logsumexp:
+      return logSumExp(result, values);
+    default:
+      return values.empty() ? std::nullopt
+                            : std::optional(extreme(kind, values));
     }
   }
-  return best ? std::optional(exactly(*best)) : std::nullopt;
-}
 
-std::optional<Interval> predictSlice(const Reduction &reduction, DType result,
-                                     Reals values, std::optional<Real> init,
-                                     double ddof) {
-  Kind kind = reduction.kind;
-  bool skips = skipsNan(reduction.skip);
-  if (kind == Kind::Argmin || kind == Kind::Argmax)
-    return position(kind, values, skips);
-  if (skips)
-    std::erase_if(values, [](Real value) { return std::isnan(value); });
-  if (init && kind != Kind::CountNonzero)
-    values.push_back(*init);
-
-  auto isTrue = [](Real value) { return value != 0; };
-  switch (kind) {
-  case Kind::CountNonzero:
-    return exactly(init.value_or(0) + std::ranges::count_if(values, isTrue));
-  case Kind::Any:
-    return exactly(std::ranges::any_of(values, isTrue));
-  case Kind::All:
-    return exactly(std::ranges::all_of(values, isTrue));
-  case Kind::Sum:
-    return isFloat(result) ? floatSum(result, values, skips)
-                           : wrapping(kind, result, values);
-  case Kind::Prod:
-    return isFloat(result) ? floatProduct(result, values)
-                           : wrapping(kind, result, values);
-  case Kind::Mean:
-    return average(result, values);
-  case Kind::Var:
-  case Kind::Std:
-    return spread(kind, result, values, ddof);
-  case Kind::Logsumexp:
-    return logSumExp(result, values);
-  default:
-    return extreme(kind, values);
-  }
-}
-
-bool needsElements(Kind kind) {
-  return kind == Kind::Min || kind == Kind::Max || kind == Kind::Argmin ||
-         kind == Kind::Argmax;
-}
-
-/// The part of `array` whose indices are 0 outside `dims`.
-Array keepOnly(const Array &array, uint32_t dims) {
-  Shape shape = array.shape();
-  for (int dim = 0; dim < array.rank(); ++dim)
-    if (!(dims >> dim & 1))
-      shape[dim] = 1;
-  return restride(array, shape, array.strides());
-}
+  const Query &query;
+  uint32_t reducedDims;
+  DType result;
+  int64_t output = 0;
+};
 
 } // namespace
 
-DType resultType(const Reduction &reduction, DType input) {
-  switch (reduction.kind) {
+bool Query::isSelector() const {
+  return kind == Kind::Min || kind == Kind::Max || kind == Kind::First ||
+         kind == Kind::Last;
+}
+
+bool Query::takesInit() const {
+  if (kind == Kind::Min || kind == Kind::Max)
+    return gives == Gives::Value && n == 0;
+  return !isSelector() && !isRounded(kind, DType::Int64);
+}
+
+DType Query::resultType() const {
+  if (gives != Gives::Value)
+    return other ? other->dtype() : DType::Int64;
+  DType input = x->dtype();
+  switch (kind) {
   case Kind::Any:
   case Kind::All:
     return DType::Bool;
+  case Kind::Count:
+  case Kind::CountNonzero:
+    return DType::Int64;
   case Kind::Sum:
   case Kind::Prod:
     return isFloat(input)
                ? input
                : integerType(kindOf(input) != DTypeKind::Unsigned, 8);
-  case Kind::Min:
-  case Kind::Max:
-    return input;
   case Kind::Mean:
   case Kind::Var:
   case Kind::Std:
   case Kind::Logsumexp:
-    return isFloat(input) ? input : DType::Float64;
+    // Weights are float64, or else of a type that `input` holds.
+    return isFloat(input) && !(weights && weights->dtype() == DType::Float64)
+               ? input
+               : DType::Float64;
   default:
-    return DType::Int64;
+    return input;
   }
 }
 
-bool isRounded(const Reduction &reduction, DType input) {
-  Kind kind = reduction.kind;
+std::optional<uint32_t> Query::timeUnit() const {
+  return isSelector() && gives == Gives::Value ? x->timeUnit() : std::nullopt;
+}
+
+bool isRounded(Kind kind, DType input) {
   return kind == Kind::Mean || kind == Kind::Var || kind == Kind::Std ||
          kind == Kind::Logsumexp || (kind == Kind::Sum && isFloat(input));
 }
 
-std::optional<std::vector<Interval>>
-predict(const Reduction &reduction, const Array &input, uint32_t reducedDims,
-        const std::optional<Reals> &inits, double ddof) {
-  Array slice = keepOnly(input, reducedDims);
-  if (slice.size() == 0 && !inits && needsElements(reduction.kind))
+std::optional<std::vector<Interval>> predict(const Query &query,
+                                             uint32_t reducedDims) {
+  int64_t sliceSize = 1, numSlices = 1;
+  for (int dim = 0; dim < query.x->rank(); ++dim)
+    (reducedDims >> dim & 1 ? sliceSize : numSlices) *= query.x->shape()[dim];
+  if (sliceSize == 0 && query.isSelector() && query.n == 0 && !query.inits)
     return std::nullopt;
 
-  DType result = resultType(reduction, input.dtype());
+  Predictor predictor(query, reducedDims);
   std::vector<Interval> outputs;
-  bool throws = false;
-  forEachAddress(keepOnly(input, ~reducedDims), [&](char *origin) {
-    Array elements =
-        view(origin, input.dtype(), slice.shape(), slice.strides());
-    std::optional<Interval> output = predictSlice(
-        reduction, result,
-        valuesOf(input.isByteSwapped() ? elements.byteSwapped() : elements),
-        inits ? std::optional(inits->at(outputs.size())) : std::nullopt, ddof);
-    throws |= !output;
-    outputs.push_back(output.value_or(exactly(kNan)));
-  });
-  return throws ? std::nullopt : std::optional(std::move(outputs));
+  for (int64_t slice = 0; slice < numSlices; ++slice)
+    if (!predictor.append(slice, outputs))
+      return std::nullopt;
+  return outputs;
 }
 
 } // namespace reduc::test

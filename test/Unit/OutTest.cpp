@@ -15,6 +15,12 @@ TEST(Out, IsWrittenAndReturned) {
   EXPECT_TRUE(holds(out, Float64, {2}, {3, 12}));
 }
 
+TEST(Out, OfAnExpressionMayOverlapWhatItReads) {
+  Array a = iota(Int32, {4});
+  evaluateInto(restride(a, {4}, {-4}, 12) * 10 + max(Expr(a)), a);
+  EXPECT_TRUE(holds(a, Int32, {4}, {33, 23, 13, 3}));
+}
+
 TEST(Out, MayHaveAnyStrides) {
   Array a = iota(Int32, {2, 300});
   Array expected = generate(Int32, {300}, [](int64_t i) { return 300 + i; });

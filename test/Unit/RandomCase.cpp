@@ -1,289 +1,9 @@
 #include "RandomCase.h"
 
-#include "Oracle.h"
-
-#include <numeric>
-
 namespace reduc::test {
 namespace {
 
 using Kind = Reduction::Kind;
-
-//===----------------------------------------------------------------------===//
-// Shapes
-//===----------------------------------------------------------------------===//
-
-constexpr int kMostDims = 5;
-
-/// Extent classes and vector widths; then blocks of 64 floats in each of up to
-/// 128 lanes, strips, and blocks of integers.
-constexpr int64_t kShortEdges[] = {32, 64, 64, 128, 256, 256, 512};
-constexpr int64_t kLongEdges[] = {64,   256,  512,   1024,  2048,  4096,
-                                  4096, 8192, 16384, 16384, 32768, 65536};
-
-/// At, just beside, or a ragged tail beyond `edge`.
-int64_t drawNear(Random &random, int64_t edge) {
-  int64_t offset =
-      random.oneIn(4) ? random.between(2, 130) : random.between(-1, 1);
-  return std::max<int64_t>(edge + offset, 1);
-}
-
-int64_t countOf(const Shape &shape) {
-  return std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
-}
-
-/// Up to `rank` extents whose product is at most `budget`.
-Shape drawExtents(Random &random, int64_t rank, int64_t budget) {
-  Shape shape;
-  for (int64_t dim = 0; dim < rank; ++dim) {
-    int64_t extent = random.oneIn(4)
-                         ? drawNear(random, random.pick(kShortEdges))
-                         : random.between(1, 17);
-    if (extent > budget)
-      extent = random.between(1, std::clamp<int64_t>(budget, 1, 4));
-    shape.push_back(extent);
-    budget /= extent;
-  }
-  return shape;
-}
-
-/// `others` and one more dim, which is often the outermost.
-Shape withLongDim(Random &random, const Shape &others, int64_t extent) {
-  std::vector<int64_t> extents(others.begin(), others.end());
-  int64_t dim = random.oneIn(3) ? 0 : random.between(0, std::ssize(extents));
-  extents.insert(extents.begin() + dim, extent);
-  return extents;
-}
-
-/// A shape of just under, exactly or just over `count` elements.
-Shape drawShapeOfSize(Random &random, int64_t count) {
-  Shape others =
-      random.oneIn(5)
-          ? Shape(drawNear(random, std::min(random.pick(kLongEdges), count)))
-          : drawExtents(random, random.pick({0, 1, 1, 1, 2, 2, 3, 4}),
-                        count / 4);
-  int64_t extent = count / countOf(others) + random.between(-1, 2);
-  return withLongDim(random, others, std::max<int64_t>(extent, 1));
-}
-
-Shape drawShape(Random &random, Scale scale, int64_t bytesPerElement) {
-  switch (scale) {
-  case Scale::Small: {
-    if (random.oneIn(5))
-      return drawShapeOfSize(random, 512);
-    Shape shape = drawExtents(random, random.between(0, kMostDims), 8192);
-    if (!shape.empty() && random.oneIn(12))
-      shape[random.between(0, std::ssize(shape) - 1)] = 0;
-    return shape;
-  }
-  case Scale::Blocks: {
-    if (random.oneIn(3))
-      return drawShapeOfSize(random, (random.pick({256, 256, 600}) << 10) /
-                                         bytesPerElement);
-    int64_t extent = drawNear(random, random.pick(kLongEdges));
-    Shape others = drawExtents(random, random.pick({0, 1, 1, 1, 2, 2, 3}),
-                               (1 << 18) / extent);
-    return withLongDim(random, others, extent);
-  }
-  case Scale::Tasks: {
-    // Narrow types stay smaller, since checking takes time by the element.
-    int64_t mebibytes = random.pick({2, 2, 3, bytesPerElement < 4 ? 3 : 9});
-    return drawShapeOfSize(random, (mebibytes << 20) / bytesPerElement);
-  }
-  case Scale::Huge:
-    break;
-  }
-  int64_t columns = drawNear(random, random.pick({2048, 4096}));
-  return {(144 << 20) / bytesPerElement / columns, columns};
-}
-
-//===----------------------------------------------------------------------===//
-// Layouts
-//===----------------------------------------------------------------------===//
-
-/// Steps that would spread an array over more than this are not taken.
-constexpr int64_t kMostSpreadBytes = 24 << 20;
-
-enum class Role : uint8_t { Input, Out, Plain };
-
-Placement drawPlacement(Random &random, DType dtype, const Shape &shape,
-                        Role role) {
-  int size = sizeOf(dtype);
-  Placement placement{dtype, shape, shape, random.oneIn(2)};
-  // Dense layouts take the most specialised kernels, so they stay common.
-  bool dense = role == Role::Plain || random.oneIn(2);
-  auto sometimes = [&](int odds) { return !dense && random.oneIn(odds); };
-
-  std::vector<size_t> innermostFirst(shape.size());
-  std::iota(innermostFirst.rbegin(), innermostFirst.rend(), 0);
-  if (role != Role::Plain && random.oneIn(5))
-    std::ranges::reverse(innermostFirst);
-  else if (role != Role::Plain && random.oneIn(4))
-    for (int64_t i = 1; i < std::ssize(shape); ++i)
-      std::swap(innermostFirst[i], innermostFirst[random.between(0, i)]);
-
-  int64_t stride = size + (sometimes(6) ? random.pick({1, 3}) : 0);
-  int64_t bytes = countOf(shape) * stride;
-  for (size_t dim : innermostFirst) {
-    int64_t step = sometimes(4) ? random.between(2, 5) : 1;
-    if (bytes * step <= kMostSpreadBytes) {
-      bytes *= step;
-      stride *= step;
-    }
-    if (role == Role::Input && sometimes(7)) {
-      placement.strides[dim] = 0;
-      continue;
-    }
-    placement.strides[dim] = sometimes(4) ? -stride : stride;
-    int64_t padding = sometimes(5) ? random.between(1, 3) : 0;
-    stride = stride * std::max<int64_t>(shape[dim], 1) + padding * size;
-  }
-  if (size > 1 && sometimes(4))
-    placement.slack = static_cast<int>(random.between(1, size - 1));
-  placement.swapped = role == Role::Input && size > 1 && random.oneIn(10);
-  return placement;
-}
-
-/// A shape that broadcasts to `shape`.
-Shape drawBroadcastable(Random &random, const Shape &shape) {
-  Shape result;
-  int64_t dropped = random.oneIn(3) ? random.between(0, std::ssize(shape)) : 0;
-  for (int64_t extent : shape | std::views::drop(dropped))
-    result.push_back(random.oneIn(3) ? 1 : extent);
-  return result;
-}
-
-Array broadcastTo(const Array &array, const Shape &shape) {
-  Strides strides;
-  for (int dim = array.rank() - static_cast<int>(shape.size());
-       dim < array.rank(); ++dim)
-    strides.push_back(
-        dim < 0 || array.shape()[dim] == 1 ? 0 : array.strides()[dim]);
-  return restride(array, shape, strides);
-}
-
-//===----------------------------------------------------------------------===//
-// Elements
-//===----------------------------------------------------------------------===//
-
-/// An array holds values of `common`, and each of `rare` once. Encoding a few
-/// values and copying their bits is what makes large cases cheap.
-struct Palette {
-  std::string name;
-  Reals common;
-  Reals rare = {};
-  /// Whether `common` is laid out in its own order, and not at random.
-  bool inOrder = false;
-};
-
-Real drawValue(Random &random, DType dtype) {
-  if (dtype == DType::Bool)
-    return random.oneIn(2);
-  if (isFloat(dtype))
-    return std::ldexp(Real(static_cast<int64_t>(random.next())), -57);
-  uint64_t bits = random.next();
-  return load(&bits, dtype);
-}
-
-Reals drawValues(Random &random, DType dtype, size_t count) {
-  Reals values(count);
-  for (Real &value : values)
-    value = drawValue(random, dtype);
-  return values;
-}
-
-/// Float factors are 1 or 2 in magnitude, so that neither rounding nor overflow
-/// depends on the grouping. Integer ones are odd, so that they never reach 0.
-Palette drawFactors(Random &random, DType dtype) {
-  if (isFloat(dtype)) {
-    Palette palette{"factors", {1, -1}, {2, -2, 2}};
-    if (random.oneIn(3))
-      (random.oneIn(2) ? palette.common : palette.rare).push_back(kNan);
-    return palette;
-  }
-  Palette palette{"odd", drawValues(random, dtype, 64)};
-  for (Real &value : palette.common)
-    value += std::fmod(value, 2) == 0;
-  if (random.oneIn(4))
-    palette.rare = {0};
-  return palette;
-}
-
-/// With `rounds`, floats stay far from overflow and underflow, which rounding
-/// could bring about in one grouping and not in another.
-Palette drawPalette(Random &random, DType dtype, bool rounds) {
-  bool floats = isFloat(dtype);
-  Real high = floats && rounds ? 1000 : highestOf(dtype);
-  Real low = floats && rounds ? -1000 : lowestOf(dtype);
-  Reals varied = drawValues(random, dtype, 256);
-  switch (random.between(0, floats ? 12 : 7)) {
-  case 0:
-    return {"constant", {varied[0]}};
-  case 1:
-    return {"tied", {varied[0], varied[1], varied[2]}};
-  case 2:
-    return {"nearly all zero", {0}, {varied[0], varied[1]}};
-  case 3:
-    return {"nearly constant", {random.pick({low, high})}, {0}};
-  case 4:
-    std::ranges::sort(varied);
-    if (random.oneIn(2))
-      std::ranges::reverse(varied);
-    return {"sorted", varied, {}, true};
-  case 5:
-    return {
-        "extremes", {low, high, 0, 1}, floats ? Reals{kInf, -kInf} : Reals{}};
-  case 8:
-    varied.resize(random.pick({260, 512, 8192}), kNan);
-    return {"many NaN", varied};
-  case 9:
-    return {"few NaN", varied, {kNan, kNan}};
-  case 10:
-    return {"nearly all NaN", {kNan}, {varied[0], random.pick({kInf, -kInf})}};
-  case 11:
-    return {"signed zeros", {-0.0L}, Reals(random.between(0, 2), 0.0L)};
-  case 12:
-    return {"offset", {289.99, 289.997, 290, 290.004, 290.01}, {0}};
-  default:
-    return {"varied", varied, {low, high, low, high}};
-  }
-}
-
-Array drawArray(Random &random, const Placement &placement,
-                const Palette &palette) {
-  Array array = placement.allocate();
-  int size = sizeOf(array.dtype());
-  auto encode = [&](Real value) {
-    std::array<char, 8> bytes{};
-    store(bytes.data(), array.dtype(), value);
-    if (placement.swapped)
-      std::reverse(bytes.begin(), bytes.begin() + size);
-    return bytes;
-  };
-  std::vector<std::array<char, 8>> common;
-  std::ranges::transform(palette.common, std::back_inserter(common), encode);
-
-  int64_t index = 0;
-  forEachAddress(array, [&](char *address) {
-    auto bytes = palette.inOrder
-                     ? common[index++ * std::ssize(common) / array.size()]
-                     : random.pick(common);
-    std::memcpy(address, bytes.data(), size);
-  });
-  // Peeled starts and tails are at the ends, so rare values often go there.
-  for (Real value : array.size() == 0 ? Reals() : palette.rare) {
-    auto *address = static_cast<char *>(array.rawData());
-    for (int dim = 0; dim < array.rank(); ++dim) {
-      int64_t last = array.shape()[dim] - 1;
-      address += array.strides()[dim] * (random.oneIn(3)
-                                             ? random.pick({int64_t{0}, last})
-                                             : random.between(0, last));
-    }
-    std::memcpy(address, encode(value).data(), size);
-  }
-  protectFromWrites(array);
-  return array;
-}
 
 //===----------------------------------------------------------------------===//
 // Reducers
@@ -336,9 +56,20 @@ const UserReducer kUserReducers[] = {
      [](const Expr &p, const Expr &q) { return p / 2 + q; }, Order::Fold},
 };
 
+/// Selectors come twice, since they have the most forms.
+const agg::Named kAggregates[] = {
+    agg::count, agg::any,   agg::all,  agg::sum,   agg::prod, agg::logsumexp,
+    agg::mean,  agg::var,   agg::std,  agg::first, agg::last, agg::min,
+    agg::max,   agg::first, agg::last, agg::min,   agg::max};
+
+constexpr const char *kSkipNames[] = {"None", "Missing", "Nan", "Both"};
+
 //===----------------------------------------------------------------------===//
 // Calls
 //===----------------------------------------------------------------------===//
+
+/// What a reducer needs of its elements. Each also suits those before it.
+enum class Need : uint8_t { Anything, Moderate, Factors };
 
 class Drawer {
 public:
@@ -346,21 +77,17 @@ public:
       : drawn(drawn), random(seed), scale(scale) {}
 
   void draw() {
-    dtype = scale == Scale::Huge ? random.pick({DType::Int64, DType::Float64})
-            : random.oneIn(3)    ? random.pick({DType::Float32, DType::Float64})
-                                 : random.pick(kDTypes).dtype;
-    if (scale != Scale::Huge && random.oneIn(3))
-      drawUserReducer();
-    else
-      drawLibraryReducer();
-    drawInputs();
+    drawType();
+    drawn.space = drawShape(random, scale, sizeOf(dtype));
     drawDims();
-    if (takesInit() && random.oneIn(2))
-      drawInit();
-    if (random.oneIn(2)) {
-      drawn.out =
-          drawPlacement(random, drawn.resultType, drawn.resultShape, Role::Out);
-      note("out", drawn.out->str());
+    int64_t count = sometimes(6) ? random.between(2, 3) : 1;
+    while (std::ssize(drawn.calls) < count)
+      drawn.calls.push_back(drawCall());
+    if (count == 1 && random.oneIn(2))
+      drawOut(drawn.calls[0]);
+    else if (random.oneIn(2)) {
+      drawn.keepOrder = true;
+      note("keepOrder", "true");
     }
   }
 
@@ -369,70 +96,15 @@ private:
     ((((drawn.description += "  ") += key) += ": ") += value) += "\n";
   }
 
-  bool is(Kind kind) const {
-    return drawn.reduction && drawn.reduction->kind == kind;
+  /// Huge cases are slow to check, so they stay plain.
+  bool sometimes(int odds) {
+    return scale != Scale::Huge && random.oneIn(odds);
   }
 
-  bool takesInit() const {
-    return !is(Kind::Mean) && !is(Kind::Var) && !is(Kind::Std) &&
-           !is(Kind::Argmin) && !is(Kind::Argmax) && !is(Kind::Logsumexp);
-  }
-
-  void drawLibraryReducer() {
-    // Huge cases are few, so they keep to one reducer of each kind of state.
-    drawn.reduction = scale == Scale::Huge
-                          ? random.pick({&sum, &max, &var, &argmax, &nanmean})
-                          : random.pick(Reduction::library());
-    drawn.resultType = resultType(*drawn.reduction, dtype);
-    note("reducer", drawn.reduction->name);
-    if (is(Kind::Var) || is(Kind::Std)) {
-      drawn.options.ddof = random.pick({0.0, 1.0, 2.5});
-      note("ddof", toString(drawn.options.ddof));
-    }
-  }
-
-  void drawUserReducer() {
-    UserReducer reducer = random.pick(kUserReducers);
-    while (!reducer.accepts(dtype))
-      reducer = random.pick(kUserReducers);
-    drawn.map = reducer.map;
-    drawn.op = reducer.op;
-    drawn.options.order = reducer.order;
-    drawn.resultType = reducer.stateType.value_or(dtype);
-    note("mapreduce", reducer.name);
-    if (isFloat(drawn.resultType) && random.oneIn(3)) {
-      drawn.options.skip = Skip::Nan;
-      note("skip", "NaN");
-    }
-  }
-
-  Array drawInput(DType type, const Shape &shape) {
-    Placement placement = drawPlacement(
-        random, type, shape, scale == Scale::Huge ? Role::Plain : Role::Input);
-    Palette palette =
-        is(Kind::Prod)
-            ? drawFactors(random, type)
-            : drawPalette(random, type,
-                          drawn.reduction && isRounded(*drawn.reduction, type));
-    note("input", placement.str() + ", " + palette.name);
-    return drawArray(random, placement, palette).readOnly();
-  }
-
-  void drawInputs() {
-    if (drawn.reduction || random.oneIn(2)) {
-      drawn.space = drawShape(random, scale, sizeOf(dtype));
-      drawn.inputs.push_back(drawInput(dtype, drawn.space));
-      return;
-    }
-    DType other = random.oneIn(2) ? dtype : random.pick(kDTypes).dtype;
-    drawn.space = drawShape(random, scale, sizeOf(dtype) + sizeOf(other));
-    Shape first = drawn.space, second = drawBroadcastable(random, drawn.space);
-    // Either input may supply a dim, as a row and a column do.
-    for (size_t i = 1; i <= second.size(); ++i)
-      if (second[second.size() - i] != 1 && random.oneIn(4))
-        first[first.size() - i] = 1;
-    drawn.inputs.push_back(drawInput(dtype, first));
-    drawn.inputs.push_back(drawInput(other, second));
+  void drawType() {
+    dtype = scale == Scale::Huge ? random.pick({DType::Int64, DType::Float64})
+            : random.oneIn(3)    ? random.pick({DType::Float32, DType::Float64})
+                                 : random.pick(kDTypes).dtype;
   }
 
   void drawDims() {
@@ -442,7 +114,7 @@ private:
     bool mayBeNone = rank == 0 || (scale == Scale::Small && random.oneIn(3));
     drawn.reducedDims =
         scale == Scale::Huge ? 1 : random.between(mayBeNone ? 0 : 1, everyDim);
-    drawn.options.keepdims = random.oneIn(3);
+    over.keepdims = random.oneIn(3);
 
     std::vector<int> dims;
     for (int dim = 0; dim < rank; ++dim) {
@@ -450,43 +122,317 @@ private:
       if (reduced) {
         int spelled = random.oneIn(4) ? dim - rank : dim;
         dims.insert(random.oneIn(2) ? dims.begin() : dims.end(), spelled);
+        sliceSize *= drawn.space[dim];
       }
-      if (!reduced || drawn.options.keepdims)
-        drawn.resultShape.push_back(reduced ? 1 : drawn.space[dim]);
+      if (!reduced || over.keepdims)
+        keptShape.push_back(reduced ? 1 : drawn.space[dim]);
     }
     if (drawn.reducedDims != everyDim || random.oneIn(2))
-      drawn.options.dims = dims;
-    note("dims", Shape(dims).str() + (drawn.options.keepdims ? ", kept" : ""));
+      over.dims = dims;
+    note("dims", Shape(dims).str() + (over.keepdims ? ", kept" : ""));
   }
 
-  void drawInit() {
-    DType type = drawn.resultType;
+  //===--------------------------------------------------------------------===//
+  // Operands
+  //===--------------------------------------------------------------------===//
+
+  Array drawPlain(std::string_view name, DType type, const Shape &shape,
+                  const Palette &palette) {
+    Placement placement = drawPlacement(
+        random, type, shape, scale == Scale::Huge ? Role::Plain : Role::Input);
+    note(name, placement.str() + ", " + palette.name);
+    return drawArray(random, placement, palette).readOnly();
+  }
+
+  Palette drawAnything(DType type) {
+    return drawPalette(random, type, /*rounds=*/false);
+  }
+
+  /// Some of its elements may be missing.
+  Array drawOperand(std::string_view name, DType type, const Shape &shape,
+                    const Palette &palette) {
+    Array values = drawPlain(name, type, shape, palette);
+    if (!sometimes(4))
+      return values;
+    hasGaps = true;
+    bool isMask = random.oneIn(2);
+    Array flags = drawPlain(isMask ? "  mask" : "  validity", DType::Bool,
+                            shape, drawAnything(DType::Bool));
+    return isMask ? values.withMask(flags) : values.withValidity(flags);
+  }
+
+  Shape drawSideShape() {
+    return random.oneIn(2) ? drawn.space
+                           : drawBroadcastable(random, drawn.space);
+  }
+
+  /// Often that of the call before, with which this one may then share state.
+  Array drawInput(Need need) {
+    if (lastInput && lastInput->dtype() == dtype && need <= lastNeed &&
+        !random.oneIn(4)) {
+      note("input", "the same");
+      return *lastInput;
+    }
+    Palette palette = need == Need::Factors
+                          ? drawFactors(random, dtype)
+                          : drawPalette(random, dtype, need == Need::Moderate);
+    lastNeed = need;
+    return lastInput.emplace(drawOperand("input", dtype, drawn.space, palette));
+  }
+
+  std::optional<Array> drawWhere() {
+    if (lastWhere && random.oneIn(2)) {
+      note("where", "the same");
+      return lastWhere;
+    }
+    if (!sometimes(5))
+      return std::nullopt;
+    hasGaps = true;
+    Shape shape = drawSideShape();
+    return lastWhere = drawOperand("where", DType::Bool, shape,
+                                   drawAnything(DType::Bool));
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Reducers
+  //===--------------------------------------------------------------------===//
+
+  RandomCall drawCall() {
+    if (!drawn.calls.empty() && random.oneIn(4))
+      drawType();
+    RandomCall call;
+    call.resultShape = keptShape;
+    if (sometimes(4))
+      drawMapreduce(call);
+    else
+      drawLibraryCall(call);
+    return call;
+  }
+
+  void drawMapreduce(RandomCall &call) {
+    UserReducer reducer = random.pick(kUserReducers);
+    while (!reducer.accepts(dtype))
+      reducer = random.pick(kUserReducers);
+    note("mapreduce", reducer.name);
+    call.options.order = reducer.order;
+    call.resultType = reducer.stateType.value_or(dtype);
+    Expr elements = random.oneIn(2) ? drawInput(Need::Anything) : drawBlend();
+    if (random.oneIn(3))
+      drawSkip(call);
+    call.options.where = drawWhere();
+    if (random.oneIn(2))
+      drawInit(call);
+    drawVacancy(call, /*takesMinCount=*/true, /*takesFill=*/true);
+    call.expr =
+        reduce(reducer.op, reducer.map(elements), withDims(call).options);
+  }
+
+  /// Two inputs, blended into the first one's type.
+  Expr drawBlend() {
+    DType other = random.oneIn(2) ? dtype : random.pick(kDTypes).dtype;
+    Shape first = drawn.space, second = drawBroadcastable(random, drawn.space);
+    // Either input may supply a dim, as a row and a column do.
+    for (size_t i = 1; i <= second.size(); ++i)
+      if (second[second.size() - i] != 1 && random.oneIn(4))
+        first[first.size() - i] = 1;
+    Expr x = drawOperand("input", dtype, first, drawAnything(dtype));
+    Expr y = drawOperand("input", other, second, drawAnything(other));
+    return ifelse(x < y, x, cast(y, dtype));
+  }
+
+  void drawLibraryCall(RandomCall &call) {
+    Query &query = call.query.emplace();
+    std::optional<agg::Named> named;
+    if (sometimes(2))
+      named = drawAggregate(query);
+    else
+      call.reduction = drawNumpyName(query);
+    drawOperands(call);
+
+    if (sometimes(3))
+      query.skip = drawSkip(call);
+    if (query.kind == Kind::Var || query.kind == Kind::Std) {
+      query.ddof = call.options.ddof = random.pick({0.0, 1.0, 2.5});
+      note("ddof", toString(query.ddof));
+    }
+    call.resultType = query.resultType();
+    if (query.takesInit() && !query.timeUnit() && random.oneIn(2))
+      query.inits = drawInit(call);
+    query.fill = drawVacancy(call, query.n == 0, !query.timeUnit());
+    query.minCount = call.options.minCount;
+    if (query.n != 0)
+      call.resultShape.push_back(query.n);
+
+    if (!named) {
+      call.expr = (*call.reduction)(Expr(*query.x), withDims(call).options);
+      return;
+    }
+    Aggregate aggregate =
+        query.n == 0 ? (*named)(*query.x, call.options)
+                     : agg::NamedN{*named}(*query.x, query.n, call.options);
+    if (query.gives != Gives::Value)
+      aggregate = query.other ? agg::where(aggregate, *query.other)
+                              : agg::where(aggregate);
+    call.expr = reduce(aggregate, over);
+  }
+
+  const Reduction *drawNumpyName(Query &query) {
+    // Huge cases are few, so they keep to one reducer of each kind of state.
+    const Reduction *reduction =
+        scale == Scale::Huge
+            ? random.pick({&sum, &max, &var, &argmax, &nanmean})
+            : random.pick(Reduction::library());
+    note("reducer", reduction->name);
+    query.kind = reduction->kind;
+    query.skip = reduction->skip;
+    query.isNumpy = true;
+    if (query.kind == Kind::Argmin || query.kind == Kind::Argmax) {
+      query.kind = query.kind == Kind::Argmin ? Kind::Min : Kind::Max;
+      query.gives = Gives::Position;
+    }
+    return reduction;
+  }
+
+  agg::Named drawAggregate(Query &query) {
+    agg::Named named = random.pick(kAggregates);
+    note("agg", named.name);
+    query.kind = named.kind;
+    query.skip = Skip::Both;
+    if (!query.isSelector())
+      return named;
+    query.gives = random.pick({Gives::Value, Gives::Position, Gives::Other});
+    if (query.gives == Gives::Position)
+      note("gives", "positions");
+    if (random.oneIn(2)) {
+      hasGaps = true;
+      // Each element may move all n, and each result is checked.
+      int64_t most = std::min((1 << 24) / (countOf(drawn.space) + 1),
+                              (1 << 18) / (countOf(keptShape) + 1));
+      query.n = std::clamp<int64_t>(
+          most, 1, random.pick({1, 2, 3, 4, 5, 8, 17, 100, kMaxBest}));
+      note("n", std::to_string(query.n));
+    }
+    return named;
+  }
+
+  void drawOperands(RandomCall &call) {
+    Query &query = *call.query;
+    query.x = drawInput(query.kind == Kind::Prod       ? Need::Factors
+                        : isRounded(query.kind, dtype) ? Need::Moderate
+                                                       : Need::Anything);
+    if (dtype == DType::Int64 &&
+        (query.isSelector() || query.kind == Kind::Count) && sometimes(2)) {
+      query.x = query.x->asTimes(1);
+      note("  as", "times");
+    }
+
+    if (std::optional<Array> where = drawWhere()) {
+      call.options.where = *where;
+      query.where = broadcastTo(*where, drawn.space);
+    }
+    if ((query.kind == Kind::Mean || query.kind == Kind::Var ||
+         query.kind == Kind::Std) &&
+        sometimes(3)) {
+      DType type = random.pick({dtype, dtype, DType::Float64, DType::UInt8});
+      Shape shape = drawSideShape();
+      Array weights =
+          drawOperand("weights", type, shape, drawWeights(random, type));
+      call.options.weights = weights;
+      query.weights = broadcastTo(weights, drawn.space);
+    }
+    if (query.gives == Gives::Other) {
+      DType type = random.pick(kDTypes).dtype;
+      Shape shape = drawSideShape();
+      query.other = broadcastTo(
+          drawOperand("other", type, shape, drawAnything(type)), drawn.space);
+      // Skipping NaN can leave an integer result vacant.
+      hasGaps = true;
+    }
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Options
+  //===--------------------------------------------------------------------===//
+
+  RandomCall &withDims(RandomCall &call) const {
+    call.options.dims = over.dims;
+    call.options.keepdims = over.keepdims;
+    return call;
+  }
+
+  static Expr bareNumber(DType type, Real value) {
+    return type == DType::Bool ? Expr(value != 0)
+                               : Expr(static_cast<int>(value));
+  }
+
+  Skip drawSkip(RandomCall &call) {
+    int64_t index = random.between(0, 3);
+    note("skip", kSkipNames[index]);
+    return call.options.skip.emplace(static_cast<Skip>(index));
+  }
+
+  /// Gives the init of each output.
+  Reals drawInit(RandomCall &call) {
+    DType type = call.resultType;
+    bool isProduct = call.query && call.query->kind == Kind::Prod;
     // Not neutral, so that counting one twice shows; and not negative, so that
     // it is its own magnitude.
-    Palette palette{"init", type == DType::Bool ? Reals{0, 1}
-                            : is(Kind::Prod)    ? Reals{2, 4}
-                                                : Reals{3, 7, 42, 100}};
-    bool bare = random.oneIn(3);
-    Shape shape = bare || random.oneIn(4)
-                      ? Shape()
-                      : drawBroadcastable(random, drawn.resultShape);
-    Placement placement = drawPlacement(random, type, shape, Role::Input);
-    Array init = drawArray(random, placement, palette);
-    drawn.init = broadcastTo(init, drawn.resultShape);
-    if (!bare) {
-      drawn.options.init = init.readOnly();
-      return note("init", placement.str());
+    Palette palette{"small", type == DType::Bool ? Reals{0, 1}
+                             : isProduct         ? Reals{2, 4}
+                                                 : Reals{3, 7, 42, 100}};
+    if (random.oneIn(3)) {
+      Real value = random.pick(palette.common);
+      call.options.init = bareNumber(type, value);
+      note("init", toString(value));
+      return Reals(countOf(keptShape), value);
     }
-    Real value = valuesOf(init)[0];
-    drawn.options.init =
-        type == DType::Bool ? Expr(value != 0) : Expr(static_cast<int>(value));
-    note("init", toString(value));
+    Shape shape =
+        random.oneIn(4) ? Shape() : drawBroadcastable(random, keptShape);
+    Array init = drawPlain("init", type, shape, palette);
+    call.options.init = init;
+    return valuesOf(broadcastTo(init, keptShape));
+  }
+
+  /// Gives the fill, if it draws one.
+  std::optional<Real> drawVacancy(RandomCall &call, bool takesMinCount,
+                                  bool takesFill) {
+    if (takesMinCount && sometimes(7)) {
+      hasGaps = true;
+      call.options.minCount =
+          random.pick<int64_t>({1, 2, sliceSize / 2, sliceSize, sliceSize + 1});
+      note("minCount", std::to_string(call.options.minCount));
+    }
+    if (!takesFill || !hasGaps || !random.oneIn(4))
+      return std::nullopt;
+    Real fill = call.resultType == DType::Bool ? 1 : 55;
+    call.options.fill = bareNumber(call.resultType, fill);
+    note("fill", toString(fill));
+    return fill;
+  }
+
+  void drawOut(const RandomCall &call) {
+    drawn.out =
+        drawPlacement(random, call.resultType, call.resultShape, Role::Out);
+    note("out", drawn.out->str());
+    if (hasGaps) {
+      drawn.outMask =
+          drawPlacement(random, DType::Bool, call.resultShape, Role::Out);
+      note("  mask", drawn.outMask->str());
+    }
   }
 
   RandomCase &drawn;
   Random random;
   Scale scale;
   DType dtype = DType::Bool;
+  /// The dims, which all the calls share.
+  Options over;
+  Shape keptShape;
+  int64_t sliceSize = 1;
+  std::optional<Array> lastInput, lastWhere;
+  Need lastNeed = Need::Anything;
+  /// Whether anything drawn so far could make a result vacant or missing.
+  bool hasGaps = false;
 };
 
 } // namespace
@@ -495,25 +441,32 @@ RandomCase::RandomCase(uint64_t seed, Scale scale) {
   Drawer(*this, seed, scale).draw();
 }
 
-Array RandomCase::run(const Context &context) const {
-  Options call = options;
-  call.context = &context;
+std::vector<Array> RandomCase::run(Context context) const {
+  context.keepOrder = keepOrder;
+  if (calls.size() > 1) {
+    std::vector<Expr> exprs;
+    for (const RandomCall &call : calls)
+      exprs.push_back(*call.expr);
+    return evaluateAll(exprs, context);
+  }
+
+  const RandomCall &call = calls[0];
+  Options options = call.options;
+  options.context = &context;
   if (out)
-    call.out = out->allocate();
+    options.out = out->allocate();
+  if (outMask)
+    options.out = options.out->withMask(outMask->allocate());
+  if (auto unit = call.query ? call.query->timeUnit() : std::nullopt;
+      unit && out)
+    options.out = options.out->asTimes(*unit);
 
-  // Two inputs are blended into the first one's type.
-  auto blend = [&](const Expr &x, const Expr &y) {
-    return map(ifelse(x < y, x, cast(y, inputs[0].dtype())));
-  };
-  Array result = reduction ? (*reduction)(inputs[0], call)
-                 : inputs.size() == 1
-                     ? mapreduce(map, op, inputs[0], call)
-                     : mapreduce(blend, op, inputs[0], inputs[1], call);
-  return call.out.value_or(result);
-}
-
-std::optional<Reals> RandomCase::inits() const {
-  return init ? std::optional(valuesOf(*init)) : std::nullopt;
+  if (call.reduction)
+    return {(*call.reduction)(*call.query->x, options)};
+  if (!out)
+    return {evaluate(*call.expr, context)};
+  evaluateInto(*call.expr, *options.out, context);
+  return {*options.out};
 }
 
 } // namespace reduc::test

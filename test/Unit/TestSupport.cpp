@@ -128,7 +128,13 @@ Reals valuesOf(const Array &array) {
   Reals values;
   values.reserve(array.size());
   int size = sizeOf(array.dtype());
-  forEachAddress(array, [&](const char *address) {
+  const auto *first = static_cast<const char *>(array.rawData());
+  forEachOffset(array, [&](int64_t offset) {
+    if (isPacked(array)) {
+      offset += array.bitOffset();
+      return values.push_back(first[offset >> 3] >> (offset & 7) & 1);
+    }
+    const char *address = first + offset;
     char native[8];
     if (array.isByteSwapped()) {
       std::reverse_copy(address, address + size, native);
@@ -136,6 +142,14 @@ Reals valuesOf(const Array &array) {
     }
     values.push_back(load(address, array.dtype()));
   });
+  if (array.timeUnit())
+    std::ranges::replace(values, kNaT, kNan);
+  if (array.nulls() != Nulls::None) {
+    Reals flags = valuesOf(array.flags());
+    for (size_t i = 0; i < values.size(); ++i)
+      if ((flags[i] != 0) == (array.nulls() == Nulls::Mask))
+        values[i] = kMissing;
+  }
   return values;
 }
 
@@ -144,7 +158,7 @@ std::string bytesOf(const Array &array) {
   forEachAddress(array, [&](const char *address) {
     bytes.append(address, sizeOf(array.dtype()));
   });
-  return bytes;
+  return array.nulls() == Nulls::None ? bytes : bytes + bytesOf(array.flags());
 }
 
 Array generate(DType dtype, const Shape &shape,
@@ -157,7 +171,14 @@ Array generate(DType dtype, const Shape &shape,
 }
 
 Array make(DType dtype, const Shape &shape, const Reals &values) {
-  return generate(dtype, shape, [&](int64_t i) { return values.at(i); });
+  auto isPresent = [&](int64_t i) { return values.at(i) != kMissing; };
+  // A missing element holds a value that shows in a result if it is used.
+  Array array = generate(dtype, shape, [&](int64_t i) {
+    return isPresent(i) ? values[i] : highestOf(dtype);
+  });
+  if (std::ranges::count(values, kMissing) == 0)
+    return array;
+  return array.withValidity(generate(DType::Bool, shape, isPresent));
 }
 
 Array make(DType dtype, const Reals &values) {
@@ -180,14 +201,49 @@ Array iota(DType dtype, const Shape &shape) {
 
 Array restride(const Array &base, const Shape &shape, const Strides &strides,
                int64_t offset) {
+  auto owner = std::make_shared<Array>(base);
+  if (isPacked(base))
+    return Array::bits(base.rawData(), base.bitOffset() + offset, shape,
+                       strides, owner);
   Array result(static_cast<char *>(base.rawData()) + offset, base.dtype(),
-               shape, strides, std::make_shared<Array>(base));
+               shape, strides, owner);
+  if (base.timeUnit())
+    result = result.asTimes(*base.timeUnit());
   return base.isByteSwapped() ? result.byteSwapped() : result;
 }
 
 Array transposed(const Array &array) {
   return restride(array, std::views::reverse(array.shape()),
                   std::views::reverse(array.strides()));
+}
+
+Array broadcastTo(const Array &array, const Shape &shape) {
+  return reviewed(array, [&](const Array &part) {
+    Strides strides;
+    for (int dim = part.rank() - static_cast<int>(shape.size());
+         dim < part.rank(); ++dim)
+      strides.push_back(
+          dim < 0 || part.shape()[dim] == 1 ? 0 : part.strides()[dim]);
+    return restride(part, shape, strides);
+  });
+}
+
+Array reviewed(const Array &array,
+               const std::function<Array(const Array &)> &change) {
+  if (array.nulls() == Nulls::None)
+    return change(array);
+  Array values = change(array.values()), flags = change(array.flags());
+  return array.nulls() == Nulls::Mask ? values.withMask(flags)
+                                      : values.withValidity(flags);
+}
+
+Array packed(const Array &flags, int64_t offset) {
+  auto bytes = std::make_shared<uint8_t[]>((offset + flags.size() + 7) / 8);
+  for (int64_t bit = offset; Real flag : valuesOf(flags)) {
+    bytes[bit / 8] |= (flag != 0) << bit % 8;
+    ++bit;
+  }
+  return Array::bits(bytes.get(), offset, flags.shape(), std::nullopt, bytes);
 }
 
 bool same(Real a, Real b) {
@@ -197,6 +253,8 @@ bool same(Real a, Real b) {
 }
 
 std::string toString(Real value) {
+  if (value == kMissing)
+    return "missing";
   std::ostringstream text;
   text << std::setprecision(20) << value;
   return text.str();

@@ -27,6 +27,8 @@ static_assert(std::numeric_limits<Real>::digits >= 64);
 
 inline constexpr Real kNan = std::numeric_limits<Real>::quiet_NaN();
 inline constexpr Real kInf = std::numeric_limits<Real>::infinity();
+/// Stands for a missing element. No element type holds it.
+inline constexpr Real kMissing = std::numeric_limits<Real>::max();
 
 inline constexpr DType kFloatTypes[] = {DType::Float16, DType::BFloat16,
                                         DType::Float32, DType::Float64};
@@ -46,41 +48,60 @@ Real roundTo(DType dtype, Real value);
 /// How far a sum of `dtype` may be off, given the sum of its magnitudes.
 Real sumBound(DType dtype, Real magnitude);
 
-/// Calls `visit` with the address of each element, in logical row-major order.
+/// Calls `visit` with each element's distance from the first, in logical
+/// row-major order.
 template <typename Visit>
-void forEachAddress(const Array &array, Visit &&visit) {
-  auto *address = static_cast<char *>(array.rawData());
+void forEachOffset(const Array &array, Visit &&visit) {
+  int64_t offset = 0;
   int64_t index[kMaxRank] = {};
   for (int64_t left = array.size(); left > 0; --left) {
-    visit(address);
+    visit(offset);
     for (int dim = array.rank(); dim-- > 0;) {
       if (++index[dim] < array.shape()[dim]) {
-        address += array.strides()[dim];
+        offset += array.strides()[dim];
         break;
       }
-      address -= (index[dim] - 1) * array.strides()[dim];
+      offset -= (index[dim] - 1) * array.strides()[dim];
       index[dim] = 0;
     }
   }
 }
 
-/// The elements, in logical row-major order.
+template <typename Visit>
+void forEachAddress(const Array &array, Visit &&visit) {
+  auto *first = static_cast<char *>(array.rawData());
+  forEachOffset(array, [&](int64_t offset) { visit(first + offset); });
+}
+
+inline bool isPacked(const Array &array) {
+  return array.encoding() == Encoding::Packed;
+}
+
+/// The elements, in logical row-major order. NaT reads as NaN.
 Reals valuesOf(const Array &array);
+/// The bytes of the elements, and then those of their flags.
 std::string bytesOf(const Array &array);
 
 /// A row-major array whose `i`th element is `element(i)`.
 Array generate(DType dtype, const Shape &shape,
                const std::function<Real(int64_t)> &element);
+/// These have validity flags if a value is `kMissing`.
 Array make(DType dtype, const Shape &shape, const Reals &values);
 Array make(DType dtype, const Reals &values);
 Array filled(DType dtype, const Shape &shape, Real value);
 /// 0, 1, 2 and so on.
 Array iota(DType dtype, const Shape &shape);
 
-/// Another view of the memory of `base`, starting `offset` bytes in.
+/// Another view of the memory of `base`, starting `offset` bytes (or bits) in.
 Array restride(const Array &base, const Shape &shape, const Strides &strides,
                int64_t offset = 0);
 Array transposed(const Array &array);
+Array broadcastTo(const Array &array, const Shape &shape);
+/// Applies `change` to the values of `array`, and to any flags.
+Array reviewed(const Array &array,
+               const std::function<Array(const Array &)> &change);
+/// A row-major bitmap of `flags`, which starts `offset` bits into its memory.
+Array packed(const Array &flags, int64_t offset);
 
 /// Equal, with any NaN equal to any other, and -0.0 distinct from +0.0.
 bool same(Real a, Real b);
