@@ -4,6 +4,7 @@ add_executable(reduc-run
   NpyHeader.cpp
   Outputs.cpp
   Print.cpp
+  Reducers.cpp
   reduc-run.cpp
 )
 target_link_libraries(reduc-run PRIVATE

@@ -1,7 +1,7 @@
 #include "CommandLine.h"
 
 #include "Fail.h"
-#include "Inputs.h"
+#include "Reducers.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -20,11 +20,19 @@ constexpr const char *kOverview =
 
   reduc-run prog.mlir a.npy 'dense<[1, 2]> : tensor<2xi32>' -o out.npy
   reduc-run --reduce=nanmean --dims=0 sst.npy
+  reduc-run --ifelse land.npy nan sst.npy
 )";
 
 /// Values are taken as text and converted below, where an error can say what
 /// was expected.
 using TextFlag = cl::opt<std::string>;
+
+/// Names a flag with one letter. Given as a plain string, LLVM would look for
+/// that letter at the start of every word that is no option, such as `-nan`.
+struct Letter {
+  const char *name;
+  void apply(cl::Option &flag) const { flag.ArgStr = name; }
+};
 
 struct Flags {
   cl::OptionCategory general{"General options"};
@@ -37,11 +45,21 @@ struct Flags {
   cl::list<std::string> dashed{cl::Sink, cl::cat(general)};
 
   cl::list<std::string> outputs{
-      "o", cl::cat(general), cl::value_desc("file"),
+      Letter{"o"}, cl::cat(general), cl::value_desc("file"),
       cl::desc("Write a result as .npy, not as text; one for each result")};
   TextFlag reduce{
-      "reduce", cl::cat(general), cl::value_desc("name"),
-      cl::desc("Apply a reducer, such as sum or nanmean, not a program")};
+      "reduce", cl::cat(general), cl::value_desc("names"),
+      cl::desc("Apply reducers, such as sum or min,max, not a program")};
+  cl::opt<bool> ifelse{
+      "ifelse", cl::cat(general),
+      cl::desc(
+          "Take the second input where the first is true, else the third")};
+  cl::list<std::string> masks{
+      "mask", cl::cat(general), cl::value_desc("array"),
+      cl::desc("For the input before it: bytes, true where it is missing")};
+  cl::list<std::string> bitmaps{
+      "validity", cl::cat(general), cl::value_desc("array"),
+      cl::desc("For the input before it: bits, set where it is present")};
   TextFlag entry{"entry", cl::cat(general), cl::value_desc("name"),
                  cl::desc("The function to run, if the program has several")};
   TextFlag emit{"emit", cl::cat(general), cl::value_desc("form"),
@@ -66,6 +84,21 @@ struct Flags {
                  cl::desc("Cast each element first, as in float64")};
   TextFlag ddof{"ddof", cl::cat(reducer), cl::value_desc("number"),
                 cl::desc("For var and std: divide by the count less this")};
+  TextFlag n{Letter{"n"}, cl::cat(reducer), cl::value_desc("count"),
+             cl::desc("For the _n forms: how many elements to pick")};
+  TextFlag other{
+      "other", cl::cat(reducer), cl::value_desc("array"),
+      cl::desc("For where(selector): pick from this, not positions")};
+  TextFlag skip{"skip", cl::cat(reducer), cl::value_desc("kind"),
+                cl::desc("What to leave out: none, missing, nan or both")};
+  TextFlag where{"where", cl::cat(reducer), cl::value_desc("array"),
+                 cl::desc("Take only the elements where this is true")};
+  TextFlag weights{"weights", cl::cat(reducer), cl::value_desc("array"),
+                   cl::desc("For mean, var and std: each element's frequency")};
+  TextFlag minCount{"min-count", cl::cat(reducer), cl::value_desc("count"),
+                    cl::desc("A result from fewer elements is vacant")};
+  TextFlag fill{"fill", cl::cat(reducer), cl::value_desc("value"),
+                cl::desc("What a vacant result is")};
 };
 
 bool isGiven(const cl::Option &flag) { return flag.getNumOccurrences() > 0; }
@@ -92,20 +125,6 @@ void dropLLVMOptions(Flags &flags) {
   }
 }
 
-/// The arguments that are not options, in the order they were written.
-std::vector<std::string> collectOperands(const Flags &flags) {
-  std::map<unsigned, std::string> byPosition;
-  for (auto [i, text] : llvm::enumerate(flags.positional))
-    byPosition[flags.positional.getPosition(i)] = text;
-  for (auto [i, text] : llvm::enumerate(flags.dashed)) {
-    if (!isLiteral(text))
-      fail("unknown option '{}'; see --help", text);
-    byPosition[flags.dashed.getPosition(i)] = text;
-  }
-  auto operands = llvm::make_second_range(byPosition);
-  return {operands.begin(), operands.end()};
-}
-
 std::optional<double> parseReal(llvm::StringRef text) {
   if (double value; !text.empty() && llvm::to_float(text, value))
     return value;
@@ -120,6 +139,80 @@ std::optional<Number> parseNumber(llvm::StringRef text) {
   if (uint64_t value; llvm::to_integer(text, value, 10))
     return value;
   return parseReal(text);
+}
+
+/// The arguments that are not options, by their places on the command line.
+using Operands = std::map<unsigned, Input>;
+
+Operands collectOperands(const Flags &flags) {
+  Operands operands;
+  for (auto [i, text] : llvm::enumerate(flags.positional))
+    operands[flags.positional.getPosition(i)] = {text};
+  for (auto [i, text] : llvm::enumerate(flags.dashed)) {
+    if (!isLiteral(text) && !(flags.ifelse && parseNumber(text)))
+      fail("unknown option '{}'; see --help", text);
+    operands[flags.dashed.getPosition(i)] = {text};
+  }
+  return operands;
+}
+
+/// Gives each --mask and --validity to the operand before it, else the first.
+std::vector<Input> attachFlags(Operands operands, const Flags &flags) {
+  auto attach = [&](const cl::list<std::string> &flag, Nulls nulls) {
+    for (auto [i, text] : llvm::enumerate(flag)) {
+      if (operands.empty() || text.empty())
+        fail("--{} takes an array, and follows an input", flag.ArgStr.str());
+      auto after = operands.upper_bound(flag.getPosition(i));
+      Input &input = (after == operands.begin() ? after : --after)->second;
+      if (input.nulls != Nulls::None)
+        fail("{}: an input takes one --mask or --validity", input.operand);
+      input.nulls = nulls;
+      input.flags = text;
+    }
+  };
+  attach(flags.masks, Nulls::Mask);
+  attach(flags.bitmaps, Nulls::Validity);
+  auto inputs = llvm::make_second_range(operands);
+  return {inputs.begin(), inputs.end()};
+}
+
+Expr addArgument(Request &request, const Input &input) {
+  request.inputs.push_back(input);
+  return Expr::argument(request.inputs.size() - 1);
+}
+
+/// A bare number is no argument, and so is free to adopt a type.
+Expr addValue(Request &request, const Input &input) {
+  std::optional<Number> number = parseNumber(input.operand);
+  return number && input.nulls == Nulls::None ? Expr(*number)
+                                              : addArgument(request, input);
+}
+
+std::optional<Expr> parseValue(Request &request, const TextFlag &flag) {
+  if (!isGiven(flag))
+    return std::nullopt;
+  if (flag.empty())
+    failExpecting(flag, "a number, a literal or a .npy file");
+  return addValue(request, {flag});
+}
+
+int64_t parseCount(const TextFlag &flag) {
+  int64_t count;
+  if (!llvm::to_integer(flag, count, 10) || count < 0)
+    failExpecting(flag, "a count");
+  return count;
+}
+
+Skip parseSkip(const TextFlag &flag) {
+  if (flag == "none")
+    return Skip::None;
+  if (flag == "missing")
+    return Skip::Missing;
+  if (flag == "nan")
+    return Skip::Nan;
+  if (flag == "both")
+    return Skip::Both;
+  failExpecting(flag, "none, missing, nan or both");
 }
 
 Dims parseDims(const TextFlag &flag) {
@@ -175,17 +268,8 @@ Context parseContext(const Flags &flags) {
   return context;
 }
 
-Request requestReduction(const Flags &flags) {
-  if (isGiven(flags.entry))
-    fail("--entry needs a program, and --reduce runs none");
-
-  Request request;
-  request.reduction = &Reduction::named(flags.reduce);
-  request.inputs = collectOperands(flags);
-  if (request.inputs.size() != 1)
-    fail("--reduce takes one input, not {}", request.inputs.size());
-
-  Options &options = request.options;
+ReducerOptions parseReducerOptions(Request &request, const Flags &flags) {
+  ReducerOptions options;
   options.keepdims = flags.keepdims;
   if (isGiven(flags.dims))
     options.dims = parseDims(flags.dims);
@@ -197,30 +281,75 @@ Request requestReduction(const Flags &flags) {
       failExpecting(flags.ddof, "a number");
     options.ddof = *ddof;
   }
-  if (isGiven(flags.init)) {
-    if (flags.init.empty())
-      failExpecting(flags.init, "a number, a literal or a .npy file");
-    if (std::optional<Number> number = parseNumber(flags.init))
-      options.init = Expr(*number);
-    else
-      request.inputs.push_back(flags.init);
-  }
+  if (isGiven(flags.n))
+    options.n = parseCount(flags.n);
+  if (isGiven(flags.skip))
+    options.skip = parseSkip(flags.skip);
+  if (isGiven(flags.minCount))
+    options.minCount = parseCount(flags.minCount);
+  options.init = parseValue(request, flags.init);
+  options.where = parseValue(request, flags.where);
+  options.weights = parseValue(request, flags.weights);
+  options.other = parseValue(request, flags.other);
+  options.fill = parseValue(request, flags.fill);
+  return options;
+}
+
+Request requestReduction(const Operands &operands, const Flags &flags) {
+  if (operands.size() != 1)
+    fail("--reduce takes one input, not {}", operands.size());
+
+  Request request;
+  for (llvm::StringRef name : llvm::split(flags.reduce, ','))
+    request.resultNames.emplace_back(name.trim());
+  Expr x = addArgument(request, attachFlags(operands, flags).front());
+  request.results = applyReducers(request.resultNames, x,
+                                  parseReducerOptions(request, flags));
   return request;
 }
 
-Request requestProgram(const Flags &flags) {
-  std::vector<std::string> operands = collectOperands(flags);
-  for (const auto &[name, flag] : cl::getRegisteredOptions())
-    if (isGiven(*flag) && isIn(*flag, flags.reducer))
-      fail("--{} needs --reduce", name.str());
+Request requestIfElse(const Operands &operands, const Flags &flags) {
+  if (operands.size() != 3)
+    fail("--ifelse takes a condition and two choices, which makes 3 inputs, "
+         "not {}",
+         operands.size());
+
+  Request request;
+  std::vector<Expr> values;
+  for (const Input &input : attachFlags(operands, flags))
+    values.push_back(addValue(request, input));
+  request.results = {ifelse(values[0], values[1], values[2])};
+  request.resultNames = {"ifelse"};
+  return request;
+}
+
+Request requestProgram(Operands operands, const Flags &flags) {
   if (operands.empty())
     fail("nothing to run: name a program or use --reduce; see --help");
 
   Request request;
-  request.programPath = operands.front();
+  request.programPath = operands.extract(operands.begin()).mapped().operand;
   request.entry = flags.entry;
-  request.inputs.assign(operands.begin() + 1, operands.end());
+  request.inputs = attachFlags(operands, flags);
   return request;
+}
+
+Request requestWork(const Flags &flags) {
+  Operands operands = collectOperands(flags);
+  bool reduces = isGiven(flags.reduce);
+  if (reduces && flags.ifelse)
+    fail("give --reduce or --ifelse, not both");
+  if (isGiven(flags.entry) && (reduces || flags.ifelse))
+    fail("--entry needs a program, and --{} runs none",
+         reduces ? "reduce" : "ifelse");
+  if (reduces)
+    return requestReduction(operands, flags);
+
+  for (const auto &[name, flag] : cl::getRegisteredOptions())
+    if (isGiven(*flag) && isIn(*flag, flags.reducer))
+      fail("--{} needs --reduce", name.str());
+  return flags.ifelse ? requestIfElse(operands, flags)
+                      : requestProgram(operands, flags);
 }
 
 } // namespace
@@ -231,8 +360,7 @@ Request tool::parseCommandLine(int argc, char **argv) {
   dropLLVMOptions(flags);
   cl::ParseCommandLineOptions(argc, argv, kOverview);
 
-  Request request =
-      isGiven(flags.reduce) ? requestReduction(flags) : requestProgram(flags);
+  Request request = requestWork(flags);
   request.context = parseContext(flags);
   request.outputs = flags.outputs;
   if (llvm::is_contained(request.outputs, ""))

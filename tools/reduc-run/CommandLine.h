@@ -1,5 +1,7 @@
 #pragma once
 
+#include "Inputs.h"
+
 #include <reduc/reduc.h>
 
 #include <optional>
@@ -10,17 +12,16 @@ namespace reduc::tool {
 
 /// What a command line asks for: checked, but with no file opened yet.
 struct Request {
-  /// The library reducer to apply. If null, `programPath` is run instead.
-  const Reduction *reduction = nullptr;
-  /// For `reduction`. A bare number for `--init` is in here; an array is the
-  /// second of `inputs`.
-  Options options;
+  /// What --reduce or --ifelse computes, with `inputs` as its arguments. If
+  /// there is nothing, `programPath` is run instead.
+  std::vector<Expr> results;
+  /// What messages call each of those.
+  std::vector<std::string> resultNames;
 
   std::string programPath;
   std::string entry;
 
-  /// Literals and paths, as they were written.
-  std::vector<std::string> inputs;
+  std::vector<Input> inputs;
   std::vector<std::string> outputs;
 
   Context context;

@@ -2,7 +2,9 @@
 
 #include "Fail.h"
 #include "NpyHeader.h"
+#include "Print.h"
 
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
 
@@ -31,7 +33,37 @@ Array mapNpy(const std::string &path) {
   char *first = const_cast<char *>(file->getBufferStart()) + layout.offset;
   Array array =
       Array(first, layout.dtype, layout.shape, layout.strides, file).readOnly();
+  if (layout.timeUnit)
+    array = array.asTimes(*layout.timeUnit);
   return layout.byteSwapped ? array.byteSwapped() : array;
+}
+
+Array loadArray(const std::string &operand) {
+  return isLiteral(operand) ? parseLiteral(operand) : mapNpy(operand);
+}
+
+Array loadMask(const std::string &operand, const Shape &shape) {
+  auto mask = std::make_shared<Array>(loadArray(operand));
+  if (sizeOf(mask->dtype()) != 1 || mask->shape() != shape)
+    fail("{}: --mask needs bool, int8 or uint8 {}, but this is {}",
+         displayName(operand), shape.str(), formatType(*mask));
+  return Array(mask->rawData(), DType::Bool, shape, mask->strides(), mask)
+      .readOnly();
+}
+
+Array loadBitmap(const std::string &operand, const Array &values) {
+  // Arrow pads its buffers to this. Anything longer is likely a byte mask.
+  constexpr int64_t kPadding = 64;
+  auto bitmap = std::make_shared<Array>(loadArray(operand));
+  int64_t least = llvm::divideCeilSigned(values.size(), 8);
+  int64_t most = llvm::divideCeilSigned(least, kPadding) * kPadding;
+  if (bitmap->dtype() != DType::UInt8 || bitmap->rank() != 1 ||
+      bitmap->size() < least || bitmap->size() > most)
+    fail("{}: --validity needs uint8 ({}), a bit for each of {} elements, but "
+         "this is {}",
+         displayName(operand), least, values.size(), formatType(*bitmap));
+  return Array::bits(bitmap->rawData(), 0, values.shape(), std::nullopt,
+                     bitmap);
 }
 
 } // namespace
@@ -43,8 +75,13 @@ bool tool::isLiteral(std::string_view operand) {
   return operand.starts_with("dense<") || kScalar.match(operand);
 }
 
-Array tool::loadArray(const std::string &operand) {
-  return isLiteral(operand) ? parseLiteral(operand) : mapNpy(operand);
+Array tool::loadInput(const Input &input) {
+  Array values = loadArray(input.operand);
+  if (input.nulls == Nulls::Mask)
+    return values.withMask(loadMask(input.flags, values.shape()));
+  if (input.nulls == Nulls::Validity)
+    return values.withValidity(loadBitmap(input.flags, values));
+  return values;
 }
 
 Program tool::loadProgram(const std::string &path, const std::string &entry) {

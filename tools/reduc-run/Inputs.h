@@ -12,8 +12,15 @@ namespace reduc::tool {
 /// decides, so a command means the same in every directory.
 bool isLiteral(std::string_view operand);
 
-/// A literal's value, or a read-only view that keeps its .npy file mapped.
-Array loadArray(const std::string &operand);
+/// An array as it was written: literals or paths for it and for its flags.
+struct Input {
+  std::string operand;
+  Nulls nulls = Nulls::None;
+  std::string flags = {};
+};
+
+/// A literal's value, or a read-only view that keeps its .npy files mapped.
+Array loadInput(const Input &input);
 
 Program loadProgram(const std::string &path, const std::string &entry);
 

@@ -4,8 +4,10 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/UniqueVector.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/Regex.h"
 
 #include <fmt/ranges.h>
 
@@ -40,6 +42,13 @@ std::string typeCode(DType dtype) {
   return fmt::format("{}{}", letter(), sizeOf(dtype));
 }
 
+/// The codes of the time types seen so far, such as "M8[s]". The library takes
+/// any number as a unit, so each has its place in here.
+llvm::UniqueVector<std::string> &timeCodes() {
+  static llvm::UniqueVector<std::string> codes;
+  return codes;
+}
+
 /// What a user would call the elements of a type that reduc lacks.
 std::string_view describeUnsupported(StringRef code) {
   if (code == "f12" || code == "f16")
@@ -52,10 +61,6 @@ std::string_view describeUnsupported(StringRef code) {
   case 'S':
   case 'U':
     return "strings";
-  case 'M':
-    return "datetimes";
-  case 'm':
-    return "timedeltas";
   case 'V':
     return "raw bytes";
   default:
@@ -142,6 +147,11 @@ private:
            fileName);
     StringRef descr = parseString();
     StringRef code = descr.ltrim("<>|=");
+    static const llvm::Regex kTimes("^[Mm]8(\\[[0-9]{0,10}[A-Za-z]{1,2}\\])?$");
+    if (kTimes.match(code)) {
+      layout.timeUnit = timeCodes().insert(code.str());
+      code = "i8";
+    }
     const auto *info = std::ranges::find_if(kDTypes, [&](const auto &known) {
       return hasNpyType(known.dtype) && typeCode(known.dtype) == code;
     });
@@ -249,11 +259,20 @@ NpyLayout tool::parseNpyHeader(StringRef contents, std::string_view fileName) {
   return HeaderParser(contents, fileName).parse();
 }
 
-std::string tool::formatNpyHeader(DType dtype, const Shape &shape) {
+std::string tool::nameOfTimes(uint32_t unit) {
+  const std::string &code = timeCodes()[unit];
+  return (code.front() == 'M' ? "datetime64" : "timedelta64") + code.substr(2);
+}
+
+std::string tool::formatNpyHeader(const Array &array) {
+  DType dtype = array.dtype();
+  const Shape &shape = array.shape();
+  std::optional<uint32_t> unit = array.timeUnit();
   std::string dict = fmt::format(
       "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-      sizeOf(dtype) == 1 ? '|' : kHostOrder, typeCode(dtype),
-      fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+      sizeOf(dtype) == 1 ? '|' : kHostOrder,
+      unit ? timeCodes()[*unit] : typeCode(dtype), fmt::join(shape, ", "),
+      shape.size() == 1 ? "," : "");
 
   // Version 1.0, whose 16-bit length is ample for any rank. Spaces and a
   // newline pad the dict so that the elements are aligned when mapped.

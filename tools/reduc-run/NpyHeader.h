@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/StringRef.h"
 
+#include <optional>
 #include <string>
 
 namespace reduc::tool {
@@ -18,6 +19,7 @@ inline constexpr llvm::StringLiteral kNpyMagic = "\x93NUMPY";
 /// Where the elements of a .npy file lie, and what they are.
 struct NpyLayout {
   DType dtype;
+  std::optional<uint32_t> timeUnit;
   bool byteSwapped;
   Shape shape;
   Strides strides;
@@ -30,7 +32,10 @@ NpyLayout parseNpyHeader(llvm::StringRef contents, std::string_view fileName);
 
 constexpr bool hasNpyType(DType dtype) { return dtype != DType::BFloat16; }
 
+/// As in "datetime64[s]", for the `timeUnit` of a header that was parsed.
+std::string nameOfTimes(uint32_t unit);
+
 /// The header of a row-major array in the host's byte order.
-std::string formatNpyHeader(DType dtype, const Shape &shape);
+std::string formatNpyHeader(const Array &array);
 
 } // namespace reduc::tool

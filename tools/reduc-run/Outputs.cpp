@@ -47,7 +47,7 @@ public:
   }
 
   void write(const Array &array) {
-    *stream << formatNpyHeader(array.dtype(), array.shape());
+    *stream << formatNpyHeader(array);
     stream->write(static_cast<const char *>(array.rawData()),
                   array.size() * sizeOf(array.dtype()));
     if (temporary.empty())
@@ -131,10 +131,16 @@ Outputs::Outputs(std::span<const std::string> paths) {
 Outputs::~Outputs() = default;
 
 void Outputs::write(std::span<const Array> results) {
-  for (auto [file, result] : llvm::zip_equal(files, results))
-    file->requireNpyType(result.dtype());
-  for (auto [file, result] : llvm::zip_equal(files, results))
-    file->write(result);
+  std::vector<Array> arrays;
+  for (const Array &result : results) {
+    arrays.push_back(result.values());
+    if (result.nulls() != Nulls::None)
+      arrays.push_back(result.flags());
+  }
+  for (auto [file, array] : llvm::zip_equal(files, arrays))
+    file->requireNpyType(array.dtype());
+  for (auto [file, array] : llvm::zip_equal(files, arrays))
+    file->write(array);
   for (const std::unique_ptr<File> &file : files)
     file->commit();
 }

@@ -18,7 +18,8 @@ public:
   explicit Outputs(std::span<const std::string> paths);
   ~Outputs();
 
-  /// Takes one row-major array for each path.
+  /// Takes row-major arrays. Each goes to the next path, and its mask, if it
+  /// has one, to the path after that.
   void write(std::span<const Array> results);
 
 private:

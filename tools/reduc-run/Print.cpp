@@ -1,5 +1,7 @@
 #include "Print.h"
 
+#include "NpyHeader.h"
+
 #include "llvm/ADT/APFloat.h"
 
 #include <fmt/format.h>
@@ -88,7 +90,8 @@ std::string formatElement(DType dtype, const char *address) {
 
 class ArrayPrinter {
 public:
-  explicit ArrayPrinter(const Array &array) : array(array) {}
+  explicit ArrayPrinter(const Array &array)
+      : array(array), index(array.shape()) {}
 
   /// A first rendering finds the widest element, and a second aligns to it.
   std::string print() {
@@ -116,13 +119,22 @@ private:
         printSeparator(dim);
         i = extent - kEdgeItems;
       }
+      index[dim] = i;
       printBlock(first + i * array.strides()[dim], dim + 1);
     }
     text += ']';
   }
 
+  std::string textOf(const char *address) const {
+    if (array.isMissing(index))
+      return "--";
+    if (array.timeUnit() && load<int64_t>(address) == kNaT)
+      return "NaT";
+    return formatElement(array.dtype(), address);
+  }
+
   void printElement(const char *address) {
-    std::string element = formatElement(array.dtype(), address);
+    std::string element = textOf(address);
     width = std::max(width, element.size());
     text.append(width - element.size(), ' ').append(element);
   }
@@ -140,6 +152,8 @@ private:
   }
 
   const Array &array;
+  /// Of the element that is being printed.
+  Shape index;
   std::string text;
   size_t width = 0;
 };
@@ -147,7 +161,9 @@ private:
 } // namespace
 
 std::string tool::formatType(const Array &array) {
-  return fmt::format("{} {}", nameOf(array.dtype()), array.shape().str());
+  std::optional<uint32_t> unit = array.timeUnit();
+  return fmt::format("{} {}", unit ? nameOfTimes(*unit) : nameOf(array.dtype()),
+                     array.shape().str());
 }
 
 std::string tool::formatElements(const Array &array) {

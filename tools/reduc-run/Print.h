@@ -10,7 +10,8 @@ namespace reduc::tool {
 std::string formatType(const Array &array);
 
 /// The elements in nested brackets, laid out as NumPy does, and with the middle
-/// of a large array left out. They must be in the host's byte order.
+/// of a large array left out. They must be in the host's byte order. A missing
+/// one is `--`, and a time is its count of units.
 std::string formatElements(const Array &array);
 
 } // namespace reduc::tool

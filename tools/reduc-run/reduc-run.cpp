@@ -1,5 +1,5 @@
-// Runs a program, or a reducer of the library, on .npy files and literals. It
-// uses reduc as any other client would, through the public API alone.
+// Runs a program, reducers of the library or an ifelse on .npy files and
+// literals. It uses reduc as any other client would, by the public API alone.
 
 #include "CommandLine.h"
 #include "Fail.h"
@@ -10,6 +10,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <fmt/ranges.h>
+
 #include <chrono>
 #include <cstdlib>
 
@@ -18,69 +20,105 @@ using namespace reduc::tool;
 
 namespace {
 
+int64_t bytesOf(const Array &array) {
+  int64_t own = array.encoding() == Encoding::Packed
+                    ? array.size() / 8
+                    : array.size() * sizeOf(array.dtype());
+  return own + (array.nulls() == Nulls::None ? 0 : bytesOf(array.flags()));
+}
+
+/// A program may return one of its arguments, which can lie in any layout and
+/// have flags that are no part of the result.
+Array asPlainResult(const Array &result) {
+  Array rowMajor(result.rawData(), result.dtype(), result.shape());
+  bool isPlain = result.encoding() == Encoding::Native &&
+                 result.strides() == rowMajor.strides();
+  return isPlain ? result.values() : evaluate(result.values());
+}
+
 /// A request with its program and inputs loaded.
 class Job {
 public:
   explicit Job(const Request &request) : request(request) {
-    if (!request.reduction)
+    if (request.results.empty())
       program = loadProgram(request.programPath, request.entry);
-    for (const std::string &operand : request.inputs)
-      inputs.push_back(loadArray(operand));
+    else
+      function.emplace(request.results, request.inputs.size());
+    for (const Input &input : request.inputs)
+      inputs.push_back(loadInput(input));
+    arguments.assign(inputs.begin(), inputs.end());
   }
 
-  size_t numResults() const { return program ? program->numResults() : 1; }
+  /// A .npy file has no mask, so a result that can be missing takes two.
+  void requireOutputs(size_t given) const try {
+    size_t needed =
+        (program ? *program : function->program(arguments)).numResults();
+    if (given == needed)
+      return;
+    if (program || needed == request.results.size())
+      fail("expected one -o for each result, which makes {}, but got {}",
+           needed, given);
+    fail(
+        "expected one -o for each of {}, but got {}; a result that can be "
+        "missing needs a file for its mask, or --fill if it can only be vacant",
+        fmt::join(outputNames(), ", "), given);
+  } catch (const Error &error) {
+    failNamingInputs(error);
+  }
 
   int64_t inputBytes() const {
     int64_t bytes = 0;
     for (const Array &input : inputs)
-      bytes += input.size() * sizeOf(input.dtype());
+      bytes += bytesOf(input);
     return bytes;
   }
 
   std::vector<Array> run() const try {
-    if (program)
-      return program->run(inputs, request.context);
-    Options options = request.options;
-    options.context = &request.context;
-    if (hasArrayInit())
-      options.init = inputs[1];
-    return {(*request.reduction)(inputs[0], options)};
+    if (function)
+      return function->run(arguments, request.context);
+    std::vector<Array> results = program->run(inputs, request.context);
+    llvm::transform(results, results.begin(), asPlainResult);
+    return results;
   } catch (const Error &error) {
     failNamingInputs(error);
   }
 
   std::string emit(Program::Text text) const try {
-    return (program ? *program : traceReduction())
-        .emit(text, inputs, request.context);
+    return program ? program->emit(text, inputs, request.context)
+                   : function->emit(text, arguments, request.context);
   } catch (const Error &error) {
     failNamingInputs(error);
   }
 
 private:
-  bool hasArrayInit() const { return inputs.size() == 2; }
-
-  Program traceReduction() const {
-    Options options = request.options;
-    if (hasArrayInit())
-      options.init = Expr::argument(1);
-    Function function({(*request.reduction)(Expr::argument(0), options)},
-                      inputs.size());
-    return function.program(std::vector<Expr>(inputs.begin(), inputs.end()));
+  std::vector<std::string> outputNames() const {
+    std::vector<std::string> names;
+    for (auto [result, name] :
+         llvm::zip(request.results, request.resultNames)) {
+      names.push_back(name);
+      if (Function({result}, inputs.size()).program(arguments).numResults() > 1)
+        names.push_back(name + "'s mask");
+    }
+    return names;
   }
 
   /// The library knows arguments by position, and the user by their files.
   [[noreturn]] void failNamingInputs(const Error &error) const {
     std::string message = error.what();
     if (error.kind() == Error::Kind::Type || error.kind() == Error::Kind::Shape)
-      for (auto [operand, input] : llvm::zip_equal(request.inputs, inputs))
-        if (!isLiteral(operand))
-          message += fmt::format("; {} is {}", operand, formatType(input));
+      for (auto [input, array] : llvm::zip_equal(request.inputs, inputs))
+        if (!isLiteral(input.operand))
+          message +=
+              fmt::format("; {} is {}", input.operand, formatType(array));
     fail("{}", message);
   }
 
   const Request &request;
+  /// It has one of these two.
   std::optional<Program> program;
+  std::optional<Function> function;
   std::vector<Array> inputs;
+  std::vector<Expr> arguments;
 };
 
 /// Times a job that has run once already, and so is compiled and paged in.
@@ -120,17 +158,15 @@ void execute(const Request &request) {
   if (request.emit)
     return print(job.emit(*request.emit));
 
-  size_t numOutputs = request.outputs.size();
-  if (numOutputs != 0 && numOutputs != job.numResults())
-    fail("expected one -o for each result, which makes {}, but got {}",
-         job.numResults(), numOutputs);
+  if (!request.outputs.empty())
+    job.requireOutputs(request.outputs.size());
   Outputs outputs(request.outputs);
 
   std::vector<Array> results = job.run();
   if (request.time)
     reportTime(job);
 
-  if (numOutputs != 0)
+  if (!request.outputs.empty())
     return outputs.write(results);
   for (const Array &result : results)
     print(formatType(result) + '\n' + formatElements(result));

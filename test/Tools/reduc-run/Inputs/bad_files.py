@@ -38,7 +38,6 @@ np.save("object.npy", array.astype(object))
 np.save("structured.npy", np.zeros(2, [("x", "f4"), ("y", "i4")]))
 np.save("complex.npy", array.astype("<c8"))
 np.save("string.npy", np.array(["one"], "<U3"))
-np.save("datetime.npy", np.zeros(2, "<M8[s]"))
 write_header("long.npy", "{'descr': '<f16', 'fortran_order': False, 'shape': ()}")
 
 write_shape("huge-size.npy", (2**31, 2**31))
