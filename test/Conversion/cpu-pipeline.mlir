@@ -7,15 +7,16 @@
 // RUN: cat %t | %{ops}
 // RUN: mlir-translate --mlir-to-llvmir %t | FileCheck %s
 
-// It is the seven passes in order, and may be given their output at any point.
-// RUN: reduc-opt %s --reduc-order-loops --reduc-split --reduc-vectorize --reduc-peel-init \
-// RUN:   --reduc-lower-to-loops --reduc-expand-arithmetic --reduc-convert-to-llvm | diff - %t
+// It is the nine passes in order, and may be given their output at any point.
+// RUN: reduc-opt %s --reduc-fuse --reduc-order-loops --reduc-split --reduc-vectorize \
+// RUN:   --reduc-peel-init --reduc-unswitch --reduc-lower-to-loops --reduc-expand-arithmetic \
+// RUN:   --reduc-convert-to-llvm | diff - %t
 // RUN: reduc-opt %s --reduc-order-loops --reduc-split | reduc-opt --reduc-cpu-pipeline \
 // RUN:   | mlir-translate --mlir-to-llvmir | FileCheck %s
 
 // With the optimising passes off, it gives scalar code and no merge.
 // RUN: reduc-opt %s -o %t.plain \
-// RUN:   --reduc-cpu-pipeline='order-loops=false split=false vectorize=false peel-init=false'
+// RUN:   --reduc-cpu-pipeline='fuse=false order-loops=false split=false vectorize=false peel-init=false unswitch=false'
 // RUN: cat %t.plain | %{ops}
 // RUN: mlir-translate --mlir-to-llvmir %t.plain | FileCheck %s --check-prefix=PLAIN \
 // RUN:   --implicit-check-not='x float>' --implicit-check-not=_merge

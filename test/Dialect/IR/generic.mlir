@@ -1,5 +1,5 @@
 // In generic form the regions are lift, map, combine, anchor, terms, close,
-// finish and empty, and a short region is spelled out.
+// finish, empty, vacant and beats, and a short region is spelled out.
 
 // RUN: reduc-opt %s | FileCheck %s
 // RUN: reduc-opt %s | reduc-opt --mlir-print-op-generic | FileCheck %s --check-prefix=GENERIC
@@ -19,6 +19,6 @@ func.func @generic(%a: tensor<?xi32>, %start: i32) -> tensor<i32> {
   ^bb0(%l: i32, %r: i32):
     %d = arith.subi %l, %r : i32
     reduc.yield %d : i32
-  }, {}, {}, {}, {}, {}) : (tensor<?xi32>, i32) -> tensor<i32>
+  }, {}, {}, {}, {}, {}, {}, {}) : (tensor<?xi32>, i32) -> tensor<i32>
   return %r : tensor<i32>
 }

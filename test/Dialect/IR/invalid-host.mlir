@@ -34,7 +34,7 @@ func.func @f(%a: tensor<4xf32>, %x: f32) -> f32 {
 
 // Arithmetic on whole tensors.
 func.func @f(%a: tensor<4xf32>) {
-  // expected-error @+1 {{'arith.negf' op is not supported on tensors; to apply it to each element, put it in a reduction's map or finish}}
+  // expected-error @+1 {{'arith.negf' op is not supported on tensors; to apply it to each element, put it in a reduc.map}}
   %b = arith.negf %a : tensor<4xf32>
   %r = reduc.reduce %a dims [0] combine { arith.addf } : tensor<4xf32> -> tensor<f32>
   return
@@ -75,5 +75,15 @@ func.func @f(%a: tensor<4xf32> {reduc.layout = #reduc.layout<shape [5] strides [
 // expected-error @+1 {{hold no elements, and this reduction has no init and no value for that case}}
 func.func @f(%a: tensor<0xf32>) {
   %r = reduc.reduce %a dims [0] combine { arith.addf } : tensor<0xf32> -> tensor<f32>
+  return
+}
+
+// -----
+
+// Vacancy outside a reduction.
+func.func @f(%a: tensor<4xf32>, %none: i1) {
+  // expected-error @+1 {{'reduc.vacant_if' op belongs in a finish region}}
+  reduc.vacant_if %none : i1
+  %r = reduc.reduce %a dims [0] combine { arith.addf } : tensor<4xf32> -> tensor<f32>
   return
 }

@@ -228,3 +228,25 @@ func.func @f(%n: i64) {
   %at = reduc.offset [] by [] lanes [2, 3] by [%n, %n] : vector<8xi64>
   return
 }
+
+// -----
+
+// An operand with other lanes than the condition.
+func.func @f(%c: vector<4xi1>, %x: vector<8xf32>) {
+  // expected-error @+1 {{has operands of ('vector<8xf32>'), but the condition's lanes need ('vector<4xf32>')}}
+  reduc.for_lanes %c : vector<4xi1> (%x : vector<8xf32>) {
+  ^bb0(%lane: f32):
+  }
+  return
+}
+
+// -----
+
+// A body that does not take one lane.
+func.func @f(%c: vector<4xi1>, %x: vector<4xf32>) {
+  // expected-error @+1 {{has a body that takes ('f64'), but a lane holds ('f32')}}
+  reduc.for_lanes %c : vector<4xi1> (%x : vector<4xf32>) {
+  ^bb0(%lane: f64):
+  }
+  return
+}

@@ -35,3 +35,15 @@ func.func private @f(tensor<?xf32> {reduc.layout = #reduc.layout<shape [8] strid
 // A negative extent.
 // expected-error @+1 {{a layout is an example, so it has no '?' and no negative extent}}
 func.func private @f(tensor<?xf32> {reduc.layout = #reduc.layout<shape [-8] strides [4]>})
+
+// -----
+
+// Packed bytes.
+// expected-error @+1 {{only an argument of i1 may be packed}}
+func.func private @f(tensor<?xi8> {reduc.layout = #reduc.layout<shape [8] strides [1] packed>})
+
+// -----
+
+// A packed result.
+// expected-error @+1 {{only an argument of i1 may be packed}}
+func.func private @f() -> (tensor<?xi1> {reduc.layout = #reduc.layout<shape [8] strides [1] packed>})

@@ -6,7 +6,7 @@
 func.func @f(%a: tensor<4xf32>) {
   // expected-error @+1 {{needs at least one input and one result}}
   "reduc.reduce"(%a) <{dims = array<i64: 0>, operandSegmentSizes = array<i32: 1, 0>}>
-    ({}, {}, {}, {}, {}, {}, {}, {}) : (tensor<4xf32>) -> ()
+    ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}) : (tensor<4xf32>) -> ()
   return
 }
 
@@ -126,7 +126,7 @@ func.func @f(%a: tensor<4xf32>, %b: tensor<5xf32>) {
 
 // A result of the wrong shape.
 func.func @f(%a: tensor<4x5xf32>) {
-  // expected-error @+1 {{has a result of type 'tensor<4xf32>', but the reduction has shape [5]}}
+  // expected-error @+1 {{has a result of type 'tensor<4xf32>', but computes shape [5]}}
   %r = reduc.reduce %a dims [0] combine { arith.addf } : tensor<4x5xf32> -> tensor<4xf32>
   return
 }
@@ -400,5 +400,129 @@ func.func @f(%a: tensor<4xf32>) {
     %n = reduc.count
     reduc.yield %x : f32
   } combine { arith.addf } : tensor<4xf32> -> tensor<f32>
+  return
+}
+
+// -----
+
+// The best none.
+func.func @f(%a: tensor<4xf32>, %s: f32) {
+  // expected-error @+1 {{keeps the best 0, which is not from 1 to 1024}}
+  %r = reduc.reduce %a dims [0] best 0 vacant { reduc.yield %s : f32 } : tensor<4xf32> -> tensor<0xf32>
+  return
+}
+
+// -----
+
+// The best too many.
+func.func @f(%a: tensor<4xf32>, %s: f32) {
+  // expected-error @+1 {{keeps the best 1025, which is not from 1 to 1024}}
+  %r = reduc.reduce %a dims [0] best 1025 vacant { reduc.yield %s : f32 } : tensor<4xf32> -> tensor<?xf32>
+  return
+}
+
+// -----
+
+// best and combine.
+func.func @f(%a: tensor<4xf32>, %s: f32) {
+  // expected-error @+1 {{keeps the best n, and so has no combine, order, init, block, empty or reduc.count}}
+  %r = reduc.reduce %a dims [0] best 2 combine { arith.addf }
+    vacant { reduc.yield %s : f32 } : tensor<4xf32> -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// best with nothing to pad it.
+func.func @f(%a: tensor<4xf32>) {
+  // expected-error @+1 {{needs a vacant region, to pad the best n with}}
+  %r = reduc.reduce %a dims [0] best 2 : tensor<4xf32> -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// best without its last dim.
+func.func @f(%a: tensor<4xf32>, %s: f32) {
+  // expected-error @+1 {{has a result of type 'tensor<f32>', but computes shape [2]}}
+  %r = reduc.reduce %a dims [0] best 2 vacant { reduc.yield %s : f32 } : tensor<4xf32> -> tensor<f32>
+  return
+}
+
+// -----
+
+// beats without best.
+func.func @f(%a: tensor<4xf32>, %yes: i1) {
+  // expected-error @+1 {{has beats or latest, which belong to best}}
+  %r = reduc.reduce %a dims [0] combine { arith.addf }
+    beats(%l: f32, %r: f32) { reduc.yield %yes : i1 } : tensor<4xf32> -> tensor<f32>
+  return
+}
+
+// -----
+
+// beats of one state.
+func.func @f(%a: tensor<4xf32>, %s: f32, %yes: i1) {
+  // expected-error @+1 {{beats takes ('f32'), but two states are ('f32', 'f32')}}
+  %r = reduc.reduce %a dims [0] best 2 beats(%x: f32) { reduc.yield %yes : i1 }
+    vacant { reduc.yield %s : f32 } : tensor<4xf32> -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// beats that picks, and does not answer.
+func.func @f(%a: tensor<4xf32>, %s: f32) {
+  // expected-error @+1 {{beats yields ('f32'), but an answer is ('i1')}}
+  %r = reduc.reduce %a dims [0] best 2 beats { arith.maximumf }
+    vacant { reduc.yield %s : f32 } : tensor<4xf32> -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// vacant does not yield the results.
+func.func @f(%a: tensor<4xf32>, %s: i32) {
+  // expected-error @+1 {{vacant yields ('i32'), but the results hold ('f32')}}
+  %r = reduc.reduce %a dims [0] combine { arith.addf }
+    vacant { reduc.yield %s : i32 } : tensor<4xf32> -> tensor<f32>
+  return
+}
+
+// -----
+
+// close leaves out a field that combine computes from the others.
+func.func @f(%a: tensor<4xf32>) {
+  // expected-error @+1 {{close yields ('f32'), but the state is ('f32', 'f32')}}
+  %r:2 = reduc.reduce %a, %a dims [0] commutative
+    combine(%x: f32, %p: f32, %y: f32, %q: f32) { reduc.yield %y, %x : f32, f32 }
+    block 64 anchor { arith.maximumf }
+    terms(%m: f32, %x: f32, %p: f32) { reduc.yield %x : f32 }
+    close(%m: f32, %s: f32, %n: i32) { reduc.yield %m : f32 }
+    : tensor<4xf32>, tensor<4xf32> -> tensor<f32>, tensor<f32>
+  return
+}
+
+// -----
+
+// Vacancy in map.
+func.func @f(%a: tensor<4xf32>, %none: i1) {
+  %r = reduc.reduce %a dims [0] map(%x: f32) {
+    // expected-error @+1 {{belongs in a kernel, or in finish after a combine}}
+    reduc.vacant_if %none : i1
+    reduc.yield %x : f32
+  } combine { arith.addf } : tensor<4xf32> -> tensor<f32>
+  return
+}
+
+// -----
+
+// Vacancy in the finish of best.
+func.func @f(%a: tensor<4xf32>, %s: f32, %none: i1) {
+  %r = reduc.reduce %a dims [0] best 2 finish(%x: f32) {
+    // expected-error @+1 {{belongs in a kernel, or in finish after a combine}}
+    reduc.vacant_if %none : i1
+    reduc.yield %x : f32
+  } vacant { reduc.yield %s : f32 } : tensor<4xf32> -> tensor<2xf32>
   return
 }

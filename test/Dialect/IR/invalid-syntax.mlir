@@ -22,7 +22,7 @@ func.func @f(%a: tensor<4xf32>) {
 
 // A misspelt clause.
 func.func @f(%a: tensor<4xf32>) {
-  // expected-error @+1 {{expected keepdims, commutative, associative, fold, init, lift, map, combine, block, finish or empty, but found 'combiner'}}
+  // expected-error @+1 {{expected keepdims, commutative, associative, fold, init, lift, map, combine, block, best, beats, finish, empty or vacant, but found 'combiner'}}
   %r = reduc.reduce %a dims [0] combiner { arith.addf } : tensor<4xf32> -> tensor<f32>
   return
 }

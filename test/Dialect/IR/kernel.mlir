@@ -6,7 +6,7 @@
 // A launch and a plan with every clause, and then with the fewest.
 // CHECK-LABEL: @launches
 // CHECK-NEXT: reduc.launch %arg0 init %arg1 scalars %arg2 split main @kernel merge @kernel empty @kernel
-// CHECK-NEXT: #reduc.plan<reduced [0, 1] runs 1 to ? strides [?, 0, 0, 0, 1], kept [2] runs 16 to 63 strides [-4, 4, 0, 4, 0] lanes 1 strip 8 banded prefetch 512 merged maybe_empty swapped [0, 3]>
+// CHECK-NEXT: #reduc.plan<reduced [0, 1] runs 1 to ? strides [?, 0, 0, 0, 1], kept [2] runs 16 to 63 strides [-4, 4, 0, 4, 0] lanes 1 strip 8 banded prefetch 512 heaps merged maybe_empty swapped [0, 3] packed [1]>
 // CHECK-NEXT: associative dims [0, 1] keepdims {stateBytes = 8 : i64, usesPosition} : tensor<?x?x?xf32> init tensor<?xf32> scalars i8 -> tensor<1x1x?xf32>
 // CHECK-NEXT: reduc.launch %arg1 empty @kernel
 // CHECK-NEXT: #reduc.plan<{{ ?}}empty>
@@ -15,7 +15,7 @@ func.func @launches(%a: tensor<?x?x?xf32>, %b: tensor<?xf32>, %s: i8) {
   %0 = reduc.launch %a init %b scalars %s split main @kernel merge @kernel empty @kernel
     #reduc.plan<reduced [0, 1] runs 1 to ? strides [?, 0, 0, 0, 1],
                 kept [2] runs 16 to 63 strides [-4, 4, 0, 4, 0]
-                lanes 1 strip 8 banded prefetch 512 merged maybe_empty swapped [0, 3]>
+                lanes 1 strip 8 banded prefetch 512 heaps merged maybe_empty swapped [0, 3] packed [1]>
     associative dims [0, 1] keepdims {stateBytes = 8, usesPosition}
     : tensor<?x?x?xf32> init tensor<?xf32> scalars i8 -> tensor<1x1x?xf32>
   %1 = reduc.launch %b empty @kernel #reduc.plan<empty>
@@ -36,7 +36,11 @@ func.func @launches(%a: tensor<?x?x?xf32>, %b: tensor<?xf32>, %s: i8) {
 // CHECK-NEXT: %[[TILE:.+]] = reduc.load %input[%[[LANES]]] prefetch 4096 : vector<3x8xi8>
 // CHECK-NEXT: %[[ROW:.+]] = reduc.row %[[TILE]][%arg2] : vector<3x8xi8>
 // CHECK-NEXT: %[[NONE:.+]] = arith.trunci %[[ROW]]
-// CHECK-NEXT: reduc.vacant_if %[[NONE]], %arg0 : vector<8xi1>
+// CHECK-NEXT: reduc.vacant_if %[[NONE]] : vector<8xi1>
+// CHECK-NEXT: reduc.load %input[%[[LANES]]] packed : vector<3x8xi8>
+// CHECK-NEXT: reduc.for_lanes %[[NONE]] : vector<8xi1> (%[[ROW]] : vector<8xi8>) {
+// CHECK-NEXT: ^bb0(%[[LANE:.+]]: i8):
+// CHECK-NEXT:   reduc.store %[[LANE]], %[[LOCAL]]
 func.func @kernel(%frame: !reduc.ptr, %scratch: !reduc.ptr, %first: i64, %end: i64) {
   %0 = reduc.param "input" %frame[1] : !reduc.ptr
   %1 = reduc.param "stride" %frame[2] : i64
@@ -49,7 +53,12 @@ func.func @kernel(%frame: !reduc.ptr, %scratch: !reduc.ptr, %first: i64, %end: i
   %tile = reduc.load %0[%lanes] prefetch 4096 : vector<3x8xi8>
   %row = reduc.row %tile[%first] : vector<3x8xi8>
   %none = arith.trunci %row : vector<8xi8> to vector<8xi1>
-  reduc.vacant_if %none, %frame : vector<8xi1>
+  reduc.vacant_if %none : vector<8xi1>
+  %bits = reduc.load %0[%lanes] packed : vector<3x8xi8>
+  reduc.for_lanes %none : vector<8xi1> (%row : vector<8xi8>) {
+  ^bb0(%lane: i8):
+    reduc.store %lane, %local[%at] : i8
+  }
   return
 }
 

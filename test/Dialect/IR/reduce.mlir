@@ -126,10 +126,64 @@ func.func @block_and_empty(%a: tensor<?xi32>) {
   return
 }
 
+// A block form that leaves the last field to combine.
+// CHECK-LABEL: @partial_block
+// CHECK:      close(%[[TOP:[^:]+]]: f32, %{{.+}}: f32, %{{.+}}: i32) {
+// CHECK-NEXT:   reduc.yield %[[TOP]] : f32
+func.func @partial_block(%a: tensor<?xf32>, %b: tensor<?xi8>) {
+  %r:2 = reduc.reduce %a, %b dims [0] associative
+    combine(%x: f32, %p: i8, %y: f32, %q: i8) {
+      %top = arith.maximumf %x, %y : f32
+      reduc.yield %top, %q : f32, i8
+    }
+    block 64 anchor { arith.maximumf }
+    terms(%top: f32, %x: f32, %p: i8) { reduc.yield %x : f32 }
+    close(%top: f32, %sum: f32, %n: i32) { reduc.yield %top : f32 }
+    : tensor<?xf32>, tensor<?xi8> -> tensor<f32>, tensor<i8>
+  return
+}
+
+// The best n, with every clause and with the fewest.
+// CHECK-LABEL: @best
+// CHECK-NEXT: reduc.reduce %arg0 dims [1] keepdims best 3 latest{{$}}
+// CHECK-NEXT:   beats(%[[L:.+]]: f32, %[[R:.+]]: f32) {
+// CHECK-NEXT:     arith.cmpf ogt, %[[L]], %[[R]]
+// CHECK:        finish { math.sqrt }
+// CHECK-NEXT:   vacant {
+// CHECK-NEXT:     reduc.yield %arg1 : f32
+// CHECK-NEXT:   } : tensor<?x?xf32> -> tensor<?x1x3xf32>
+// CHECK-NEXT: reduc.reduce %arg0 dims [0, 1] best 1{{$}}
+// CHECK-NEXT:   vacant {
+func.func @best(%a: tensor<?x?xf32>, %none: f32) {
+  %0 = reduc.reduce %a dims [1] best 3 latest keepdims
+    vacant { reduc.yield %none : f32 } finish { math.sqrt }
+    beats(%l: f32, %r: f32) {
+      %more = arith.cmpf ogt, %l, %r : f32
+      reduc.yield %more : i1
+    } : tensor<?x?xf32> -> tensor<?x1x3xf32>
+  %1 = reduc.reduce %a dims [0, 1] best 1 vacant { reduc.yield %none : f32 } : tensor<?x?xf32> -> tensor<1xf32>
+  return
+}
+
+// finish may find that an output has no value.
+// CHECK-LABEL: @vacancy
+// CHECK:      finish(%[[X:.+]]: i1) {
+// CHECK-NEXT:   reduc.vacant_if %[[X]] : i1
+func.func @vacancy(%a: tensor<?xi1>) {
+  %r = reduc.reduce %a dims [0] combine { arith.andi }
+    finish(%x: i1) {
+      reduc.vacant_if %x : i1
+      reduc.yield %x : i1
+    } : tensor<?xi1> -> tensor<i1>
+  return
+}
+
 // Layouts of arguments and results.
 // CHECK-LABEL: @layouts
 // CHECK-SAME: #reduc.layout<shape [10, 5] strides [-4, 0] swapped>
+// CHECK-SAME: #reduc.layout<shape [10] strides [1] packed>
 // CHECK-SAME: #reduc.layout<shape [5] strides [9]>
 func.func private @layouts(
-    tensor<?x?xf32> {reduc.layout = #reduc.layout<shape [10, 5] strides [-4, 0] swapped>})
+    tensor<?x?xf32> {reduc.layout = #reduc.layout<shape [10, 5] strides [-4, 0] swapped>},
+    tensor<?xi1> {reduc.layout = #reduc.layout<shape [10] strides [1] packed>})
     -> (tensor<?xf32> {reduc.layout = #reduc.layout<shape [5] strides [9]>})

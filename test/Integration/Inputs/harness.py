@@ -13,9 +13,9 @@ def call(command, text):
     return done.stdout
 
 
-def lower(program, name):
-    """The text of `program` after the pass reduc-`name`."""
-    return call(["reduc-opt", f"--reduc-{name}"], program)
+def lower(program, *names):
+    """The text of `program` after the passes reduc-`name`."""
+    return call(["reduc-opt", *(f"--reduc-{name}" for name in names)], program)
 
 
 def save(arguments):

@@ -16,8 +16,12 @@ from pathlib import Path
 import numpy as np
 from harness import call, lower, run, save
 
-OPTIMISING = ["order-loops", "split", "vectorize", "peel-init"]
+OPTIMISING = ["fuse", "order-loops", "split", "vectorize", "peel-init", "unswitch"]
 CONVERTING = ["lower-to-loops", "expand-arithmetic", "convert-to-llvm"]
+OUT_OF_TURN = [[name] for name in OPTIMISING[1:]] + [
+    ["fuse", "fuse", "vectorize", "unswitch"],
+    ["unswitch", "fuse", "split", "vectorize", "peel-init", "unswitch"],
+]
 
 random = np.random.default_rng(0)
 
@@ -105,15 +109,56 @@ def masked_bytes(shape):
     return [a, mask], [total, a.max(0, initial=0, where=mask), mask.any(0)]
 
 
+def spread(shape):
+    a = integers(shape, "i4")
+    centre = a.mean(0).astype("i4")
+    return [a, np.int32(len(a))], [np.abs(a - centre).sum(0, "i4"), np.ptp(a, 0)]
+
+
+def choices(shape):
+    a, row = integers(shape, "f4"), integers(shape[1:], "f8", -1, 2)
+    row[row < 0] = np.nan
+    column = random.random((len(a), 1)) < 0.5
+    chosen = np.where(column, np.where(row, a, np.float32(-0.0)), -a)
+    return [column, row, a], [chosen.view("i4"), chosen.max(1)]
+
+
+def leaders(shape):
+    a = integers(shape, "i2", -50, 50)
+    keys = np.pad(np.where(a % 3 != 0, -a, 99), [(0, 0), (0, 3)], constant_values=99)
+    order = np.argsort(keys, kind="stable")[:, :3]
+    picked = np.take_along_axis(keys, order, 1)
+    doubled = np.where(picked == 99, 0, -2 * picked).astype("i2")
+    return [a], [doubled, np.where(picked == 99, -1, order)]
+
+
+def joined_starts(shape):
+    a, start = integers(shape, "i4"), integers(shape[1:], "i4")
+    seed, positive = np.int32(7), a > 0
+    largest = np.where(positive.any(0), a.max(0), np.int32(-1))
+    total = a.sum(0, "i4")
+    return [a, start, seed], [
+        seed + a.sum(0, "i4", where=positive),
+        largest,
+        total,
+        np.abs(start) + total,
+        np.minimum(start, a.min(0)),
+    ]
+
+
 @functools.cache
 def stages(program):
-    """The text after each prefix of the passes, and after some of them alone."""
+    """The text after each prefix of the passes, and after some out of turn."""
     texts, text = {"no pass": program}, program
     for name in OPTIMISING + CONVERTING:
         text = texts[f"the passes up to {name}"] = lower(text, name)
-    for name in OPTIMISING[1:]:
-        texts[f"{name} alone"] = lower(program, name)
-    return texts
+    for names in OUT_OF_TURN:
+        texts[" then ".join(names) + " alone"] = lower(program, *names)
+    # A pass with nothing to do leaves a text that need not be run again.
+    first_to_give = {}
+    for stage, text in texts.items():
+        first_to_give.setdefault(text, stage)
+    return {stage: text for text, stage in first_to_give.items()}
 
 
 def compare(result, wanted, where):
