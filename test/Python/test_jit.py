@@ -271,9 +271,23 @@ def test_a_nested_function_is_traced_into_its_caller():
 def test_a_nested_function_may_capture_a_traced_value():
     @reduc.jit
     def outer(x, y):
-        return reduc.jit(lambda z: z - y)(x)
+        less_x = reduc.jit(lambda z: z - x)
+        return less_x(y), less_x(MATRIX[1])
 
-    assert_array_equal(outer(MATRIX, MATRIX[0]), MATRIX - MATRIX[0])
+    traced, constant = outer(MATRIX, MATRIX[0])
+    assert_array_equal(traced, MATRIX[0] - MATRIX)
+    assert_array_equal(constant, MATRIX[1] - MATRIX)
+
+
+def test_a_captured_masked_array_keeps_its_mask():
+    masked = np.ma.masked_less(MATRIX, 0)
+    for function in (lambda x: x - masked, lambda x: np.subtract(masked, x)):
+        assert_matches(reduc.jit(function)(MATRIX), oracle.to_value(function(MATRIX)))
+
+
+def test_the_masked_constant_is_an_argument_like_any_other():
+    select = reduc.jit(lambda c, a, b: reduc.ifelse(c, a, b))
+    assert select([1, 0], 5, np.ma.masked).tolist() == [5, None]
 
 
 def test_scalar_arguments_and_new_sizes_compile_nothing():
