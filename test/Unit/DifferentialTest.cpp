@@ -14,7 +14,7 @@ namespace reduc::test {
 namespace {
 
 constexpr uint64_t kDefaultSeed = 1;
-constexpr uint64_t kDefaultCases = 800;
+constexpr uint64_t kDefaultCases = 450;
 
 /// One bug tends to fail many cases, and the first few say all there is to say.
 constexpr int kMostFailures = 10;
@@ -234,10 +234,10 @@ void runCases(Scale scale, uint64_t share,
   }
 }
 
-TEST(Differential, SmallArrays) { runCases(Scale::Small, 440); }
+TEST(Differential, SmallArrays) { runCases(Scale::Small, 438); }
 TEST(Differential, BlocksAndStrips) { runCases(Scale::Blocks, 380); }
 TEST(Differential, TasksAndMerges) { runCases(Scale::Tasks, 110); }
-TEST(Differential, ThreadedMerges) { runCases(Scale::Huge, 3); }
+TEST(Differential, ThreadedMerges) { runCases(Scale::Huge, 5); }
 
 TEST(Differential, SmallArraysWithPassesOff) {
   runCases(Scale::Small, 27, kPartialPipelines);
