@@ -93,7 +93,9 @@ REDUC_API Expr operator||(const Expr &a, const Expr &b);
 /// NaN propagates, and -0.0 is below +0.0.
 REDUC_API Expr minimum(const Expr &a, const Expr &b);
 REDUC_API Expr maximum(const Expr &a, const Expr &b);
-REDUC_API Expr clip(const Expr &x, const Expr &lowest, const Expr &highest);
+/// A bound may be left out, or be a bare integer beyond the type of `x`.
+REDUC_API Expr clip(const Expr &x, const std::optional<Expr> &lowest,
+                    const std::optional<Expr> &highest);
 /// Of integers it wraps, and a negative exponent rounds towards zero.
 REDUC_API Expr pow(const Expr &base, const Expr &exponent);
 

@@ -301,8 +301,7 @@ private:
     if (node.find(Role::Fill))
       return false;
     return llvm::all_of(reducer.results, isFloat) ||
-           (reduce.isNumpy && reduce.gives == Gives::Position &&
-            skipsNan(reduce.skip) && !isMasked);
+           (reduce.needsPosition && !isMasked);
   }
 
   Mapped mapElements(const Point &point) {

@@ -89,6 +89,14 @@ Datum compute(ir::Emitter &b, Operator op, llvm::ArrayRef<Datum> operands) {
     return x;
   if (op == IsMissing)
     return {cast(b, x.missing.value_or(false), DType::Bool)};
+  if (op == AtLeast || op == AtMost) {
+    // Only a negative number does not fit uint64.
+    const ValueType &bound = y.value.type();
+    bool isSlack = bound.weak && !bound.fitsIn(x.value.dtype()) &&
+                   x.value.dtype() != DType::Bool &&
+                   bound.fitsIn(DType::UInt64) == (op == AtMost);
+    return isSlack ? x : compute(b, op == AtMost ? Minimum : Maximum, operands);
+  }
   if (op == IfElse)
     return choose(b, x, operands[1], y);
 

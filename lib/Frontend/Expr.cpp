@@ -60,8 +60,10 @@ Expr operator>=(const Expr &a, const Expr &b) { return b <= a; }
 Expr operator&&(const Expr &a, const Expr &b) { return truth(a) & truth(b); }
 Expr operator||(const Expr &a, const Expr &b) { return truth(a) | truth(b); }
 
-Expr clip(const Expr &x, const Expr &lowest, const Expr &highest) {
-  return minimum(maximum(x, lowest), highest);
+Expr clip(const Expr &x, const std::optional<Expr> &lowest,
+          const std::optional<Expr> &highest) {
+  Expr raised = lowest ? makeNode(AtLeast, {x, *lowest}) : x;
+  return highest ? makeNode(AtMost, {raised, *highest}) : raised;
 }
 
 Expr pow(const Expr &base, const Expr &exponent) {

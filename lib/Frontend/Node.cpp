@@ -111,9 +111,9 @@ void appendKey(std::string &key, const Signature &signature) {
 
 static void appendKey(std::string &key, const Reduce &reduce) {
   const std::optional<Shape> &dims = reduce.dims.listed();
-  append(key, code(reduce.kind), reduce.keepdims, reduce.isNumpy, reduce.gives,
-         reduce.n, code(reduce.dtype), code(reduce.order), reduce.skip,
-         dims ? dims->size() : SIZE_MAX);
+  append(key, code(reduce.kind), reduce.keepdims, reduce.isNumpy,
+         reduce.needsPosition, reduce.gives, reduce.n, code(reduce.dtype),
+         code(reduce.order), reduce.skip, dims ? dims->size() : SIZE_MAX);
   for (int64_t dim : dims.value_or(Shape()))
     append(key, dim);
   for (Role role : reduce.roles)

@@ -27,6 +27,9 @@ enum class Operator : uint8_t {
   LessEqual,
   Minimum,
   Maximum,
+  /// The same, but that a bare bound need not fit the first operand's type.
+  AtLeast,
+  AtMost,
   Power,
   /// Powers whose exponent, the second operand, is known to be that number.
   Square,
@@ -101,6 +104,8 @@ struct Reduce {
   bool skipIsDefault = true;
   /// Whether it has one of NumPy's names, and so NumPy's habits.
   bool isNumpy = false;
+  /// Whether a vacant position is an error, as it is to `nanargmax`.
+  bool needsPosition = false;
   Gives gives = Gives::Value;
   /// How many elements a selector of the `_n` form picks, or else 0.
   int64_t n = 0;

@@ -187,6 +187,7 @@ Expr frontend::libraryNode(const Reduction &reduction, const Expr &x,
   if (reduction.kind == Kind::Argmin || reduction.kind == Kind::Argmax) {
     reduce.kind = reduction.kind == Kind::Argmin ? Kind::Min : Kind::Max;
     reduce.gives = Gives::Position;
+    reduce.needsPosition = skipsNan(reduction.skip);
   }
   Draft draft(reduce);
   draft.add(Role::Element, x);

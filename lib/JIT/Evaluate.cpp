@@ -156,7 +156,9 @@ const Traced &plainProgram(const Reduction &reduction, const Array &x,
                            const Options &options) {
   std::array<uint8_t, 8> traits{
       static_cast<uint8_t>(reduction.kind),
-      static_cast<uint8_t>(options.skip.value_or(reduction.skip)),
+      static_cast<uint8_t>(
+          static_cast<int>(reduction.skip) << 2 |
+          static_cast<int>(options.skip.value_or(reduction.skip))),
       static_cast<uint8_t>(x.dtype()),
       static_cast<uint8_t>(x.rank()),
       options.dtype ? static_cast<uint8_t>(*options.dtype) : uint8_t{UINT8_MAX},
@@ -270,10 +272,7 @@ std::vector<Array> Function::run(std::span<const Expr> arguments,
 std::string Function::emit(Program::Text text, std::span<const Expr> arguments,
                            const Context &context) const {
   Program typed = program(arguments);
-  Arguments arrays = impl->arraysFor(arguments);
-  for (Array &array : arrays)
-    array = array.values();
-  return typed.emit(text, arrays, context);
+  return typed.emit(text, impl->arraysFor(arguments), context);
 }
 
 } // namespace reduc

@@ -244,7 +244,7 @@ void Call::run(ArrayRef<Array> arguments, Outs outs, const Context &context,
 }
 
 void appendArgument(Arguments &arguments, const Array &array) {
-  arguments.push_back(array);
+  arguments.push_back(array.values());
   if (array.nulls() != Nulls::None)
     arguments.push_back(array.flags());
 }

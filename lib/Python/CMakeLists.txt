@@ -51,6 +51,7 @@ print(next(f for f in files('nanobind') if f.name == 'LICENSE').locate())"
   COMMAND_ERROR_IS_FATAL ANY)
 install_notice(nanobind)
 install_notice(llvm llvm-22-dev/copyright LICENSE.TXT)
+install_notice(Apache-2.0 ../common-licenses/Apache-2.0 LICENSE.TXT)
 install_notice(mlir libmlir-22-dev/copyright LICENSE.TXT)
 install_notice(fmt libfmt-dev/copyright fmt/LICENSE)
 install_notice(zlib zlib1g-dev/copyright zlib/LICENSE)

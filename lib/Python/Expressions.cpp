@@ -129,6 +129,7 @@ void bindNodes(nb::module_ &module) {
       .def_static("plain", toPlainLeaf, nb::arg().none())
       .def_static("missing", missing)
       .def_static("position", position)
+      .def("clip", clip, "lowest"_a.none(), "highest"_a.none())
       .def("cast", [](X x, std::string_view dtype) {
         return cast(x, dtypeNamed(dtype));
       });

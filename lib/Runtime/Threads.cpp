@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kMaxThreads = 1024;
 
-std::atomic<int> chosenThreads = 0;
+std::atomic<int> chosenThreads = 0, knownDefault = 0;
 
 int defaultThreads() {
   const char *text = std::getenv("REDUC_NUM_THREADS");
@@ -101,8 +101,11 @@ private:
 int numThreads() {
   if (int chosen = chosenThreads)
     return chosen;
-  static const int kDefault = defaultThreads();
-  return kDefault;
+  // A forked child may pin itself to other CPUs.
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork(nullptr, nullptr, [] { knownDefault = 0; });
+  int known = knownDefault;
+  return known != 0 ? known : knownDefault = defaultThreads();
 }
 
 void setNumThreads(int count) {

@@ -476,6 +476,7 @@ def Reduc_LoadOp : Reduc_Op<"load", [
     $base `[` $offset `]` (`swapped` $swapped^)? (`packed` $packed^)?
     (`prefetch` $prefetch^)? attr-dict `:` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def Reduc_StoreOp : Reduc_Op<"store", [
@@ -521,7 +522,8 @@ def Reduc_VacantIfOp : Reduc_Op<"vacant_if", [MemoryEffects<[MemWrite]>]> {
   let summary = "Tells the host if an output has no value";
   let description = [{
     If the condition holds in any lane, the call ends in an error once its
-    tasks have run. A reduction may hold it in `finish`.
+    tasks have run. A reduction may hold it in `finish`, where it is tested
+    for every output, vacant ones included.
   }];
   let arguments = (ins BoolLike:$condition);
   let assemblyFormat = "$condition attr-dict `:` type($condition)";

@@ -51,6 +51,9 @@ LogicalResult MapOp::verifyRegions() {
 }
 
 LogicalResult IfElseOp::verify() {
+  for (Type type : getOperandTypes())
+    if (isa<IntegerType>(type) && !type.isSignlessInteger())
+      return emitOpError() << "needs its scalars signless, but one is " << type;
   return failure(
       failed(verifyElementwise(*this, /*allowScalars=*/true)) ||
       failed(verifyTypes(*this, "chooses between",

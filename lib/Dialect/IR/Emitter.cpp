@@ -206,6 +206,12 @@ Values Emitter::mapped(ValueRange values) const {
 }
 
 void Emitter::copy(Operation &op) {
+  // `clone` would drop the arguments that an earlier copy left mapped.
+  if (op.getNumRegions() > 0)
+    op.walk([&](Block *block) {
+      for (Value argument : block->getArguments())
+        mapping.erase(argument);
+    });
   if (!op.hasTrait<OpTrait::Elementwise>() &&
       !isa<ForLanesOp, LoadOp, StoreOp, VacantIfOp>(op)) {
     clone(op, mapping);

@@ -333,6 +333,13 @@ LogicalResult ForLanesOp::verify() {
                          lanes)));
 }
 
+LogicalResult LoadOp::verify() {
+  if (getPacked() &&
+      (getSwapped() || !getElementTypeOrSelf(getType()).isInteger(8)))
+    return emitOpError("can unpack bits only into i8, and not swapped");
+  return success();
+}
+
 void ParamOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   setName(getResult(), getLabel());
 }

@@ -178,7 +178,7 @@ struct Example {
 void removeDeadOps(func::FuncOp function) {
   SmallVector<ReduceOp> ops = reductionsOf(function);
   for (ReduceOp op : llvm::reverse(ops)) {
-    if (op->use_empty())
+    if (op->use_empty() && !llvm::hasSingleElement(function.getOps<ReduceOp>()))
       op.erase();
     else
       simplify(op);

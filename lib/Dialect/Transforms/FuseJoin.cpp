@@ -3,7 +3,6 @@
 #include "Dialect/Transforms/Fuse.h"
 
 #include "Dialect/IR/Tensors.h"
-#include "Dialect/Transforms/Host.h"
 #include "Dialect/Transforms/Kernel.h"
 #include "Dialect/Transforms/Maps.h"
 #include "Dialect/Transforms/Reducer.h"
@@ -15,8 +14,11 @@ namespace {
 
 /// Whether `init` has to start the chain, and cannot be added to its result.
 bool mustStartFromInit(ReduceOp op) {
-  return !tensorInits(op).empty() ||
-         (!op.getInits().empty() && op.getEffectiveOrder() == OrderClass::Fold);
+  auto isForRegions = [](Type type) { return type == scalarType(type); };
+  return !op.getInits().empty() &&
+         (op.getEffectiveOrder() == OrderClass::Fold ||
+          !llvm::all_of(op.getInits().getTypes(), isForRegions) ||
+          !op.getFinish().getOps<VacantIfOp>().empty());
 }
 
 Reducer withInitInFinish(const Reducer &inner, const Values &init) {

@@ -74,6 +74,8 @@ public:
         ops, [](Operation *op) { return loadsOperand(op) || isCostly(op); });
   }
 
+  ArrayRef<Operation *> getOps() const { return ops.getArrayRef(); }
+
   /// Moves the ops to where `b` inserts, and gives the operand.
   Values moveTo(Emitter &b) const {
     for (Operation *op : llvm::reverse(ops))
@@ -139,6 +141,55 @@ scf::IfOp guardSides(arith::SelectOp select) {
   return nullptr;
 }
 
+/// Computes `value` before `op`, if it is computed after it in the same block.
+LogicalResult raiseAbove(Value value, Operation *op) {
+  Operation *source = value.getDefiningOp();
+  if (value.getParentBlock() != op->getBlock() || !source ||
+      source->isBeforeInBlock(op))
+    return success();
+  if (source == op || !canMove(source) ||
+      llvm::any_of(source->getOperands(), [&](Value operand) {
+        return failed(raiseAbove(operand, op));
+      }))
+    return failure();
+  source->moveBefore(op);
+  return success();
+}
+
+/// The rows of a tile go to as many selects, and its one load is needed if any
+/// of them takes its row.
+void guardTiles(func::FuncOp kernel, ArrayRef<arith::SelectOp> selects) {
+  DenseMap<Operation *, OpOperand *> sideOfRow;
+  for (arith::SelectOp select : selects)
+    for (OpOperand &use : select->getOpOperands().drop_front())
+      for (Side side(use); Operation *op : side.getOps())
+        if (isa<RowOp>(op))
+          sideOfRow[op] = &use;
+
+  kernel.walk([&](LoadOp tile) {
+    auto isOnlyForASide = [&](Operation *row) {
+      OpOperand *side = sideOfRow.lookup(row);
+      return side && row->getBlock() == tile->getBlock() &&
+             succeeded(raiseAbove(side->getOwner()->getOperand(0), tile));
+    };
+    if (!loadsOperand(tile) || !llvm::all_of(tile->getUsers(), isOnlyForASide))
+      return;
+    Emitter b(tile);
+    Value taken;
+    for (Operation *row : tile->getUsers()) {
+      OpOperand *side = sideOfRow[row];
+      Value condition = side->getOwner()->getOperand(0);
+      condition =
+          side->getOperandNumber() == 1 ? condition : b.isZero(condition);
+      taken = taken ? b.make<arith::OrIOp>(taken, condition) : condition;
+    }
+    tile->replaceAllUsesWith(b.branch(
+        anyLane(b, taken), [&] { return Values(b.clone(*tile)->getResults()); },
+        [&] { return Values{b.zero(tile.getType())}; }));
+    tile.erase();
+  });
+}
+
 bool isShortAndInnermost(Operation *loop) {
   int count = 0;
   return !loop->walk([&](Operation *op) {
@@ -179,6 +230,7 @@ struct UnswitchPass : impl::UnswitchBase<UnswitchPass> {
     for (func::FuncOp kernel : kernelsOf(getOperation())) {
       // It is too late for lanes, and for the loops to be cut.
       kernel.walk([](EachOp each) { each.setVectorize(false); });
+      tidy(kernel);
       hoistInvariants(kernel);
 
       SmallVector<arith::SelectOp> selects;
@@ -186,6 +238,7 @@ struct UnswitchPass : impl::UnswitchBase<UnswitchPass> {
         if (!select->getParentOfType<ChainOp>())
           selects.push_back(select);
       });
+      guardTiles(kernel, selects);
       llvm::MapVector<Operation *, scf::IfOp> invariant;
       // Outer selects first, so that they take the inner ones with them.
       for (arith::SelectOp select : llvm::reverse(selects))

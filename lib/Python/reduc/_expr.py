@@ -136,11 +136,12 @@ Call.defer = Expr
 def _clip(
     a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
 ) -> Expr:
-    result = apply("positive", a)
-    for name, *bounds in (("maximum", a_min, min), ("minimum", a_max, max)):
-        for bound in bounds:
-            result = result if bound is None else apply(name, result, bound)
-    return result
+    lowest, highest = (
+        (min if a_min is None else a_min),
+        (max if a_max is None else a_max),
+    )
+    bounds = [None if bound is None else to_node(bound) for bound in (lowest, highest)]
+    return Expr(to_node(a).clip(*bounds))
 
 
 _ALIASES: dict[str, Callable[..., Any]] = {

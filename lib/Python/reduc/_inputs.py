@@ -100,7 +100,7 @@ def _view_ndarray(array: Any) -> tuple[Array, Kind]:
 
 
 def _export(tensor: Any) -> object:
-    if getattr(tensor, "is_sparse", False) or getattr(tensor, "is_sparse_csr", False):
+    if "sparse" in str(getattr(tensor, "layout", "")):
         raise TypeError("reduc takes dense arrays, not a sparse tensor")
     if tensor.__dlpack_device__()[0] != _DLPACK_CPU:
         raise TypeError(f"reduc runs on the CPU, but this array is on {tensor.device}")
@@ -126,8 +126,9 @@ def _view_pandas(value: Any) -> Array:
         return _copy_together(
             [_view_pandas(column) for _, column in value.items()], np.column_stack
         )
-    # Unlike to_numpy, this gives times with a zone as UTC.
-    return Array.from_numpy(np.asarray(getattr(value, "values", value)))
+    if getattr(getattr(value, "dtype", None), "tz", None):
+        return Array.from_numpy(value.to_numpy(f"datetime64[{value.dtype.unit}]"))
+    return Array.from_numpy(np.asarray(value))
 
 
 def _copy_together(arrays: list[Array], join: Callable[[list[Any]], Any]) -> Array:

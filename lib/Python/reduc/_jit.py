@@ -7,6 +7,8 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, overload
 
+import numpy as np
+
 from . import _core, _tree
 from ._call import Call
 from ._core import Node
@@ -91,7 +93,7 @@ def _identify(name: str | int, value: Any) -> Hashable:
         )
     if isinstance(value, tuple):
         return tuple(_identify(name, item) for item in value)
-    return type(value), value.hex() if isinstance(value, float) else value
+    return type(value), repr(value) if isinstance(value, float | np.floating) else value
 
 
 def _with_aliases(function: Callable[..., Any], static: set[str | int]) -> set[Any]:

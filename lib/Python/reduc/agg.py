@@ -66,7 +66,6 @@ def _named(
 ) -> Aggregate:
     call = Call()
     options = call.options(x, **own, **checked(name, common, _Options))
-    n = n if n is None else operator.index(n)
     core = _core.Aggregate.named(name, call.operand(x), n, options)
     return Aggregate(core, call)
 
@@ -144,17 +143,17 @@ def max(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregat
 
 def first_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
     """The `n` earliest elements along a new last axis, earliest first."""
-    return _named("first", x, options, n)
+    return _named("first", x, options, operator.index(n))
 
 
 def last_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
     """The `n` latest elements along a new last axis, latest first."""
-    return _named("last", x, options, n)
+    return _named("last", x, options, operator.index(n))
 
 
 def min_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
     """The `n` smallest elements along a new last axis, ascending."""
-    return _named("min", x, options, n)
+    return _named("min", x, options, operator.index(n))
 
 
 def max_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
@@ -163,7 +162,7 @@ def max_n(x: Any, n: int, **options: Unpack[_Options]) -> Aggregate:
     >>> reduc.reduce(agg.max_n([2.0, 7.0, 7.0], n=4))
     array([ 7.,  7.,  2., nan])
     """
-    return _named("max", x, options, n)
+    return _named("max", x, options, operator.index(n))
 
 
 def where(selector: Aggregate, other: Any = None) -> Aggregate:
