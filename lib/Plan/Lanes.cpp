@@ -27,6 +27,10 @@ constexpr int64_t kMaxGatheredLanes = 8;
 /// lanes costs more than another step does.
 constexpr int64_t kShortChain = 16;
 
+/// Each takes its own instructions, and LLVM a time that grows with their
+/// square.
+constexpr int64_t kMaxScatteredStores = 128;
+
 int64_t floorToPowerOfTwo(int64_t value) {
   return static_cast<int64_t>(
       llvm::bit_floor<uint64_t>(std::max<int64_t>(value, 1)));
@@ -64,6 +68,11 @@ int64_t chooseLanes(const LaneRequest &request) {
     lanes = std::min(lanes, request.least > kShortChain ? request.least / 2
                                                         : request.least);
   return floorToPowerOfTwo(std::clamp<int64_t>(lanes, 2, kMaxLanes));
+}
+
+int64_t mostScatteredLanes(int64_t storesPerLane) {
+  return floorToPowerOfTwo(std::max<int64_t>(
+      kMaxScatteredStores / std::max<int64_t>(storesPerLane, 1), 4));
 }
 
 } // namespace reduc::plan

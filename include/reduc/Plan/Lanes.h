@@ -37,6 +37,10 @@ struct LaneRequest {
 /// How many iterations to take in one step; a power of two.
 int64_t chooseLanes(const LaneRequest &request);
 
+/// The most lanes for a loop in which each stores this many results that are
+/// not beside its neighbours'.
+int64_t mostScatteredLanes(int64_t storesPerLane);
+
 /// Rounding errors grow with the length of a float sum, so each lane adds this
 /// many elements before its block is closed into a wider state.
 inline constexpr int64_t kFloatBlockLength = 64;

@@ -50,19 +50,34 @@ EachOp interleavedLoop(ChainOp chain) {
   return chain.getVectorize() && each && each.getVectorize() ? each : nullptr;
 }
 
+/// How far `offset` moves with `index`, which is `kDynamic` if that is not
+/// known.
+static int64_t strideIn(Value offset, Value index) {
+  if (auto sum = offset.getDefiningOp<OffsetOp>())
+    for (auto [term, stride] : llvm::zip(sum.getIndices(), sum.getStrides()))
+      if (APInt bytes; term == index)
+        return matchPattern(stride, m_ConstantInt(&bytes))
+                   ? bytes.getSExtValue()
+                   : plan::kDynamic;
+  return 0;
+}
+
 /// Whether some load in `scope` moves by a run-time stride with `index`.
 static bool gathers(Operation *scope, Value index) {
   return scope
       ->walk([&](LoadOp load) {
-        auto offset = load.getOffset().getDefiningOp<OffsetOp>();
-        if (offset)
-          for (auto [term, stride] :
-               llvm::zip(offset.getIndices(), offset.getStrides()))
-            if (term == index && !matchPattern(stride, m_Constant()))
-              return WalkResult::interrupt();
-        return WalkResult::advance();
+        return strideIn(load.getOffset(), index) == plan::kDynamic
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
       })
       .wasInterrupted();
+}
+
+static int64_t numScatteredStores(EachOp each) {
+  return llvm::count_if(each.getOps<StoreOp>(), [&](StoreOp store) {
+    int64_t stride = strideIn(store.getOffset(), each.getIndex());
+    return stride != 0 && stride != byteSize(store.getValue().getType());
+  });
 }
 
 static plan::LaneRequest request(TypeRange state, int64_t vectorBytes,
@@ -110,11 +125,12 @@ int64_t lanesAcross(func::FuncOp kernel, int64_t vectorBytes) {
   // The innermost chains decide. In a kernel without any, the widest accesses
   // do.
   std::optional<int64_t> byChains;
-  int64_t byAccesses = plan::kMaxLanes;
+  int64_t byAccesses = plan::kMaxLanes, scattered = 0;
   kernel.walk([&](EachOp each) {
     if (!each.getVectorize())
       return;
     int64_t least = each.getSpan().least;
+    scattered = std::max(scattered, numScatteredStores(each));
     bool hasChain = false, hasTest = false;
     each.walk([&](Operation *op) {
       hasChain |= isa<ChainOp>(op);
@@ -144,7 +160,8 @@ int64_t lanesAcross(func::FuncOp kernel, int64_t vectorBytes) {
           limitBy(load.getType());
     }
   });
-  return byChains.value_or(byAccesses);
+  return std::min(byChains.value_or(byAccesses),
+                  plan::mostScatteredLanes(scattered));
 }
 
 } // namespace reduc::ir

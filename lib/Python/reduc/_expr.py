@@ -81,9 +81,6 @@ class Expr(Deferred):
     mean, var, std = _reduction("mean"), _reduction("var"), _reduction("std")
     argmin, argmax = _reduction("argmin"), _reduction("argmax")
 
-    # This makes numpy.ma leave its operators to the reflected ones here.
-    __array_priority__ = 1000
-
     def astype(self, dtype: DTypeLike) -> Expr:
         """From float to integer it saturates, and NaN gives 0."""
         return Expr(self._node.cast(dtype_name(dtype)))

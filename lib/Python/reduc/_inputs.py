@@ -23,11 +23,16 @@ def _libraries_of_class(cls: type) -> frozenset[str]:
     return frozenset(base.__module__.partition(".")[0] for base in cls.__mro__)
 
 
+def is_masked_constant(value: object) -> bool:
+    # NumPy imports numpy.ma on first use, which takes longer than importing reduc.
+    return type(value).__name__ == "MaskedConstant"
+
+
 def to_leaf(value: Any) -> tuple[Node, Kind]:
     """An array or a number as a node, and the kind of results that it asks for."""
     if (leaf := Node.plain(value)) is not None:
         return leaf, Kind.NUMPY
-    if isinstance(value, np.ndarray) and value is np.ma.masked:
+    if is_masked_constant(value):
         return Node.missing(), Kind.NUMPY
     array, kind = _view(value)
     return Node(array), kind

@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Hashable, Iterable
+from contextvars import ContextVar
+from types import MethodType
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -13,7 +15,13 @@ from . import _core, _tree
 from ._call import Call
 from ._core import Node
 from ._expr import Expr, to_node
+from ._inputs import is_masked_constant
 from ._results import Kind, to_result
+
+
+#: A function that is called during a trace is inlined, since it may have captured
+#: traced values.
+_is_tracing = ContextVar("is_tracing", default=False)
 
 
 class _Trace(NamedTuple):
@@ -40,10 +48,15 @@ class Jitted:
         if not kwargs and (trace := self._traces.get(len(args))):
             if (arrays := trace.function.run_plain(args)) is not None:
                 return trace.to_results(arrays, Kind.NUMPY)
-        if any(isinstance(value, Expr) for value in (*args, *kwargs.values())):
-            return self._function(*args, **kwargs)
+        if _is_tracing.get() or any(
+            isinstance(value, Expr) for value in (*args, *kwargs.values())
+        ):
+            return self._apply(args, kwargs, lambda value: Expr(to_node(value)))
         trace, operands, kind = self._bind(args, kwargs)
         return trace.to_results(trace.function.run(operands), kind)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
 
     def ir(self, *args: Any, **kwargs: Any) -> str:
         """The fused program for these arguments, as reduc-opt and reduc-run take it."""
@@ -55,37 +68,59 @@ class Jitted:
         trace, operands, _ = self._bind(args, kwargs)
         return trace.function.explain(operands)
 
+    def _is_frozen(self, name: str | int, value: Any) -> bool:
+        return name in self._static or value is None or is_masked_constant(value)
+
+    def _apply(
+        self,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        trace: Callable[[Any], Expr],
+    ) -> Any:
+        """Calls the function, on what `trace` makes of each argument but the frozen."""
+
+        def given(name: str | int, value: Any) -> Any:
+            return value if self._is_frozen(name, value) else trace(value)
+
+        return self._function(
+            *(given(index, value) for index, value in enumerate(args)),
+            **{name: given(name, value) for name, value in sorted(kwargs.items())},
+        )
+
     def _bind(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[_Trace, list[Node], Kind]:
-        given: dict[Any, Any] = dict(enumerate(args)) | dict(sorted(kwargs.items()))
-        frozen = {
-            name: value
-            for name, value in given.items()
-            if name in self._static or value is None
-        }
-        passed = [name for name in given if name not in frozen]
-        call = Call()
-        operands = [call.operand(given[name]) for name in passed]
-
-        key: Hashable = len(args)
-        if frozen or kwargs:
-            key = (*passed, *((name, _identify(name, x)) for name, x in frozen.items()))
+        call, operands = Call(), []
+        parts: list[Hashable] = []
+        for name, value in (*enumerate(args), *sorted(kwargs.items())):
+            if self._is_frozen(name, value):
+                parts.append((name, _identify(name, value)))
+            else:
+                parts.append(name)
+                operands.append(call.operand(value))
+        # A call whose arguments are all positional and traced has the simplest key.
+        key = len(args) if parts == list(range(len(args))) else tuple(parts)
         if key not in self._traces:
-            tracers = {name: Expr(Node.argument(i)) for i, name in enumerate(passed)}
-            values = frozen | tracers
-            returned = self._function(
-                *(values[index] for index in range(len(args))),
-                **{name: values[name] for name in kwargs},
-            )
-            results = [to_node(result) for result in _tree.leaves(returned)]
-            function = _core.Function(results, len(passed))
-            self._traces[key] = _Trace(function, _tree.outline(returned))
+            self._traces[key] = self._trace(args, kwargs, len(operands))
         return self._traces[key], operands, call.kind
+
+    def _trace(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], count: int
+    ) -> _Trace:
+        arguments = (Expr(Node.argument(index)) for index in range(count))
+        token = _is_tracing.set(True)
+        try:
+            returned = self._apply(args, kwargs, lambda _: next(arguments))
+        finally:
+            _is_tracing.reset(token)
+        results = [to_node(result) for result in _tree.leaves(returned)]
+        return _Trace(_core.Function(results, count), _tree.outline(returned))
 
 
 def _identify(name: str | int, value: Any) -> Hashable:
     """Equality is not enough: 1, 1.0 and True trace differently, as do the zeros."""
+    if is_masked_constant(value):
+        return type(value)
     if not isinstance(value, Hashable):
         raise TypeError(
             f"the static argument {name!r} is a {type(value).__name__}, which is not "
