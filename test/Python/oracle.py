@@ -346,7 +346,15 @@ def aggregate(
     ]
     missing = np.asarray(bounds[0].missing | shaped(spoilt))
     highest = bounds[1].data if len(bounds) == 2 else None
-    return Value(bounds[0].data, missing, is_masked and missing.any(), highest)
+    # A result has a mask if its options let it be missing, whether or not it is.
+    may_be_vacant = n or min_count or not has_empty_value
+    may_be_missing = (
+        masks_empty
+        or not skips_missing
+        or (may_be_vacant and to_value(fill).missing.any())
+        or (other and (other.is_masked or other.missing.any()))
+    )
+    return Value(bounds[0].data, missing, is_masked and bool(may_be_missing), highest)
 
 
 def _vacant_value(dtype, is_position):
