@@ -89,14 +89,11 @@ func.func @vacancy(%a: !bytes, %s: i8) -> (tensor<ui8>, tensor<ui8>) {
   return %max, %min : tensor<ui8>, tensor<ui8>
 }
 
-// An unsigned scalar as a condition, as a choice, and as the init of reductions that join.
+// An unsigned scalar as the init of reductions that join.
 // CHECK: [208, 204, 147]
 // CHECK: [200, 255, 200]
-// CHECK: 200
-func.func @unsigned_scalar(%a: !bytes, %s: ui8) -> (tensor<?xui8>, tensor<?xui8>, tensor<ui8>) {
-  %same = reduc.ifelse %s, %a, %s : ui8, !bytes, ui8 -> !bytes
-  %sum = reduc.reduce %same dims [0] init(%s : ui8) combine { arith.addi } : !bytes -> tensor<?xui8>
+func.func @unsigned_scalar(%a: !bytes, %s: ui8) -> (tensor<?xui8>, tensor<?xui8>) {
+  %sum = reduc.reduce %a dims [0] init(%s : ui8) combine { arith.addi } : !bytes -> tensor<?xui8>
   %max = reduc.reduce %a dims [0] init(%s : ui8) combine { arith.maxui } : !bytes -> tensor<?xui8>
-  %alone = reduc.ifelse %s, %s, %s : ui8, ui8, ui8 -> tensor<ui8>
-  return %sum, %max, %alone : tensor<?xui8>, tensor<?xui8>, tensor<ui8>
+  return %sum, %max : tensor<?xui8>, tensor<?xui8>
 }

@@ -130,6 +130,15 @@ func.func @f(%a: tensor<4xf32>, %c: i4) {
 
 // -----
 
+// An unsigned scalar, which no region could use.
+func.func @f(%a: tensor<4xui8>, %s: ui8) {
+  // expected-error @+1 {{needs its scalars signless, but one is 'ui8'}}
+  %r = reduc.ifelse %a, %a, %s : tensor<4xui8>, tensor<4xui8>, ui8 -> tensor<4xui8>
+  return
+}
+
+// -----
+
 // A scalar has no space.
 func.func @f(%a: tensor<4xf32>, %s: f32) {
   // expected-error @+1 {{must be variadic of ranked tensor}}

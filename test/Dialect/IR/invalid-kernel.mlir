@@ -250,3 +250,12 @@ func.func @f(%c: vector<4xi1>, %x: vector<4xf32>) {
   }
   return
 }
+
+// -----
+
+// Bits as floats.
+func.func @f(%p: !reduc.ptr, %at: i64) {
+  // expected-error @+1 {{can unpack bits only into i8, and not swapped}}
+  %x = reduc.load %p[%at] packed : f32
+  return
+}
