@@ -27,13 +27,12 @@ int64_t bytesOf(const Array &array) {
   return own + (array.nulls() == Nulls::None ? 0 : bytesOf(array.flags()));
 }
 
-/// A program may return one of its arguments, which can lie in any layout and
-/// have flags that are no part of the result.
+/// A program may return one of its arguments, which can lie in any layout.
 Array asPlainResult(const Array &result) {
   Array rowMajor(result.rawData(), result.dtype(), result.shape());
   bool isPlain = result.encoding() == Encoding::Native &&
                  result.strides() == rowMajor.strides();
-  return isPlain ? result.values() : evaluate(result.values());
+  return isPlain ? result : evaluate(result);
 }
 
 /// A request with its program and inputs loaded.
