@@ -18,7 +18,6 @@ from ._expr import Expr, to_node
 from ._inputs import is_masked_constant
 from ._results import Kind, to_result
 
-
 #: A function that is called during a trace is inlined, since it may have captured
 #: traced values.
 _is_tracing = ContextVar("is_tracing", default=False)
@@ -92,7 +91,8 @@ class Jitted:
     ) -> tuple[_Trace, list[Node], Kind]:
         call, operands = Call(), []
         parts: list[Hashable] = []
-        for name, value in (*enumerate(args), *sorted(kwargs.items())):
+        given: list[tuple[Any, Any]] = [*enumerate(args), *sorted(kwargs.items())]
+        for name, value in given:
             if self._is_frozen(name, value):
                 parts.append((name, _identify(name, value)))
             else:
@@ -120,7 +120,7 @@ class Jitted:
 def _identify(name: str | int, value: Any) -> Hashable:
     """Equality is not enough: 1, 1.0 and True trace differently, as do the zeros."""
     if is_masked_constant(value):
-        return type(value)
+        return "masked"
     if not isinstance(value, Hashable):
         raise TypeError(
             f"the static argument {name!r} is a {type(value).__name__}, which is not "
