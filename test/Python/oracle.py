@@ -378,8 +378,8 @@ def reduction(name, x, **options):
     result = aggregate(
         plain.removeprefix("arg"), x, pick=pick, masks_empty=not has_default, **options
     )
-    if pick and options["skip"] in ("nan", "both") and (result.data == -1).any():
-        raise ValueError("a slice has nothing but NaN")
+    if name.startswith("nanarg") and (result.data == -1).any():
+        raise ValueError("a slice has no element to pick")
     return result
 
 
