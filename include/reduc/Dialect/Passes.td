@@ -18,8 +18,8 @@ def Fuse : Reduc_Pass<"reduc-fuse"> {
     - **Inlines** each `reduc.map` and `reduc.ifelse` into the ops that read it.
     - **Joins** reductions over the same dims of the same space, if neither
       feeds the other, into one with a tuple state. A fold joins only folds,
-      and `best` joins nothing. Where it takes the example layouts to show that
-      two spaces are equal, it leaves a `reduc.same_space`.
+      and `best` only one that picks the same elements. Where it takes the example
+      layouts to show that two spaces are equal, it leaves a `reduc.same_space`.
     - **Prepares** what is computed from broadcast inputs alone in a small
       `reduc.map` of its own, if that saves work or memory traffic.
     - **Finishes** a reduction with each map that reads its results alone.

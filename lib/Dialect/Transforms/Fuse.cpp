@@ -68,6 +68,19 @@ bool readSameInputs(ReduceOp a, ReduceOp b) {
                                      Values(b.getInputs()));
 }
 
+void joinEqualSelections(ArrayRef<ReduceOp> group) {
+  SmallVector<ReduceOp> distinct;
+  for (ReduceOp op : group) {
+    auto absorbs = [&](ReduceOp &earlier) {
+      ReduceOp joined = joinBest(earlier, op);
+      earlier = joined ? joined : earlier;
+      return bool(joined);
+    };
+    if (llvm::none_of(distinct, absorbs))
+      distinct.push_back(op);
+  }
+}
+
 /// Ops at one depth in the graph of stages cannot feed one another.
 void joinSiblings(func::FuncOp function, const Problems &problems) {
   DenseMap<Operation *, int> depths;
@@ -92,7 +105,9 @@ void joinSiblings(func::FuncOp function, const Problems &problems) {
       if (!readSameInputs(leader, op))
         Emitter(op).make<SameSpaceOp>(leader.getInputs(), op.getInputs(),
                                       nullptr);
-    if (group.size() > 1)
+    if (leader.getBest())
+      joinEqualSelections(group);
+    else if (group.size() > 1)
       join(group);
   }
   sortTopologically(&function.front());
@@ -159,21 +174,6 @@ void fuseFinishers(func::FuncOp function) {
       finishWith(source, map);
 }
 
-struct Example {
-  plan::Schedule schedule;
-  plan::Instance instance;
-
-  static FailureOr<Example> of(func::FuncOp function) {
-    FailureOr<plan::Schedule> schedule = readSchedule(function);
-    if (failed(schedule))
-      return failure();
-    auto instance = instantiateExample(function, *schedule);
-    if (failed(instance))
-      return failure();
-    return Example{*schedule, *instance};
-  }
-};
-
 /// Equal stages stay apart, since each result must have a buffer of its own.
 void removeDeadOps(func::FuncOp function) {
   SmallVector<ReduceOp> ops = reductionsOf(function);
@@ -187,7 +187,7 @@ void removeDeadOps(func::FuncOp function) {
 
 LogicalResult fuse(func::FuncOp function) {
   lowerMaps(function);
-  FailureOr<Example> example = Example::of(function);
+  FailureOr<Example> example = readExample(function);
   if (failed(example))
     return failure();
   Problems problems;
@@ -201,7 +201,7 @@ LogicalResult fuse(func::FuncOp function) {
   joinSiblings(function, problems);
   removeDeadOps(function);
 
-  if (failed(example = Example::of(function)))
+  if (failed(example = readExample(function)))
     return failure();
   for (auto [op, stage, problem] :
        llvm::zip(reductionsOf(function), example->schedule.stages,

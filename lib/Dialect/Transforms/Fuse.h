@@ -14,6 +14,10 @@ bool canJoin(ReduceOp a, ReduceOp b);
 /// skips no element. It takes the place of the last.
 ReduceOp join(llvm::ArrayRef<ReduceOp> parts);
 
+/// The same for two that keep the best n. Null, and changes nothing, unless
+/// they pick the same elements.
+ReduceOp joinBest(ReduceOp first, ReduceOp second);
+
 /// Moves what `op` computes from repeated inputs alone into maps before it.
 void prepareRepeated(ReduceOp op, const plan::Ints &space,
                      llvm::ArrayRef<plan::Ints> inputShapes);

@@ -255,9 +255,10 @@ bool canJoin(ReduceOp a, ReduceOp b) {
   auto traits = [](ReduceOp op) {
     return std::tuple(op.getReducedDims(), op.getKeepdims(),
                       op.getEffectiveOrder() == OrderClass::Fold,
-                      mustStartFromInit(op), isMap(op));
+                      mustStartFromInit(op), isMap(op), op.getBest(),
+                      op.getLatest(), op.getBeats().empty());
   };
-  return !a.getBest() && !b.getBest() && traits(a) == traits(b);
+  return traits(a) == traits(b);
 }
 
 ReduceOp join(ArrayRef<ReduceOp> parts) { return Joiner(parts).run(); }

@@ -175,11 +175,13 @@ FailureOr<plan::Schedule> readSchedule(func::FuncOp function) {
   return ScheduleReader().run(function);
 }
 
-FailureOr<plan::Instance> instantiateExample(func::FuncOp function,
-                                             const plan::Schedule &schedule) {
+FailureOr<Example> readExample(func::FuncOp function) {
+  FailureOr<plan::Schedule> schedule = readSchedule(function);
+  if (failed(schedule))
+    return failure();
   SmallVector<plan::Layout> arguments;
   for (unsigned index : llvm::seq(function.getNumArguments())) {
-    const plan::Buffer &buffer = schedule.buffers[index];
+    const plan::Buffer &buffer = schedule->buffers[index];
     arguments.push_back(
         toLayout(function.getArgAttrOfType<LayoutAttr>(index, kLayoutAttrName))
             .value_or(
@@ -190,10 +192,10 @@ FailureOr<plan::Instance> instantiateExample(func::FuncOp function,
     outs.push_back(toLayout(
         function.getResultAttrOfType<LayoutAttr>(index, kLayoutAttrName)));
 
-  auto instance = plan::instantiate(schedule, arguments, outs);
+  auto instance = plan::instantiate(*schedule, arguments, outs);
   if (const auto *error = std::get_if<Error>(&instance))
     return function.emitError(error->what());
-  return std::get<plan::Instance>(instance);
+  return Example{*schedule, std::get<plan::Instance>(instance)};
 }
 
 Values tensorInits(ReduceOp op) {

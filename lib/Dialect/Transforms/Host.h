@@ -20,9 +20,12 @@ llvm::SmallVector<mlir::Operation *> stageOps(mlir::func::FuncOp function);
 /// have been lowered.
 mlir::FailureOr<plan::Schedule> readSchedule(mlir::func::FuncOp function);
 
-/// That schedule applied to the function's example layouts.
-mlir::FailureOr<plan::Instance>
-instantiateExample(mlir::func::FuncOp function, const plan::Schedule &schedule);
+/// That schedule, applied to the function's example layouts.
+struct Example {
+  plan::Schedule schedule;
+  plan::Instance instance;
+};
+mlir::FailureOr<Example> readExample(mlir::func::FuncOp function);
 
 /// The scalars that a reduction takes from the function around it.
 struct Captures {

@@ -59,19 +59,17 @@ LogicalResult outlineKernels(ModuleOp module, bool reorder) {
     SmallVector<Operation *> ops = stageOps(function);
     if (llvm::none_of(ops, llvm::IsaPred<ReduceOp>))
       continue;
-    FailureOr<plan::Schedule> schedule = readSchedule(function);
-    if (failed(schedule))
+    FailureOr<Example> example = readExample(function);
+    if (failed(example))
       return failure();
-    auto instance = instantiateExample(function, *schedule);
-    if (failed(instance))
-      return failure();
+    const auto &[schedule, instance] = *example;
 
     SymbolTable symbols(module);
     for (auto [index, op, stage, problem] :
-         llvm::enumerate(ops, schedule->stages, instance->problems))
+         llvm::enumerate(ops, schedule.stages, instance.problems))
       if (auto reduce = dyn_cast<ReduceOp>(op))
         replaceByLaunch(reduce, stage, plan::choosePlan(problem, reorder),
-                        schedule->name + "_" + std::to_string(index), symbols);
+                        schedule.name + "_" + std::to_string(index), symbols);
   }
   return success();
 }

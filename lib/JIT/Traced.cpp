@@ -1,0 +1,101 @@
+#include "JIT/Traced.h"
+
+#include "Frontend/BuildModule.h"
+
+namespace reduc::engine {
+
+using namespace frontend;
+
+void Traced::run(llvm::ArrayRef<Array> arguments, const Context &context,
+                 llvm::function_ref<void(const Array &)> deliver) const {
+  const Signature *next = results.begin();
+  std::optional<Array> unmasked;
+  auto collect = [&](const Array &tensor) {
+    if (unmasked)
+      deliver(std::exchange(unmasked, std::nullopt)->withMask(tensor));
+    else if (next->nulls != Nulls::None)
+      unmasked = next->timeUnit ? tensor.asTimes(*next->timeUnit) : tensor;
+    else if (next->timeUnit)
+      deliver(tensor.asTimes(*next->timeUnit));
+    else
+      deliver(tensor);
+    next += !unmasked;
+  };
+  executable->prepare(arguments, {}, context)
+      ->run(arguments, {}, context, collect);
+}
+
+Array Traced::runForOne(llvm::ArrayRef<Array> arguments,
+                        const std::optional<Array> &out,
+                        const Context &context) const {
+  if (out) {
+    runInto(arguments, *out, context);
+    return *out;
+  }
+  std::optional<Array> only;
+  run(arguments, context, [&](const Array &result) { only.emplace(result); });
+  return *std::move(only);
+}
+
+std::vector<Array> Traced::runForAll(llvm::ArrayRef<Array> arguments,
+                                     const Context &context) const {
+  std::vector<Array> all;
+  all.reserve(results.size());
+  run(arguments, context, [&](const Array &result) { all.push_back(result); });
+  return all;
+}
+
+void Traced::runInto(llvm::ArrayRef<Array> arguments, const Array &out,
+                     const Context &context) const {
+  const Signature &result = results.front();
+  if (out.timeUnit() != result.timeUnit)
+    throw Error(Error::Kind::Type,
+                "out and the result must both be times, of the same type and "
+                "unit, or neither");
+  if (out.nulls() == Nulls::Validity ||
+      (out.nulls() == Nulls::None && result.nulls != Nulls::None))
+    throw Error(Error::Kind::Value,
+                "out needs a mask, since the result can be missing or out "
+                "has flags; or give a fill");
+  if (result.nulls != Nulls::None)
+    return engine::runInto(*executable, arguments, {out, out.flags()}, context);
+  engine::runInto(*executable, arguments, out, context);
+  if (out.nulls() == Nulls::Mask)
+    evaluateInto(
+        detail::spanning(false, std::initializer_list<Expr>{out.values()}),
+        out.flags(), context);
+}
+
+const Traced &ProgramTable::get(const std::string &key,
+                                llvm::ArrayRef<Expr> results,
+                                llvm::ArrayRef<Signature> arguments,
+                                llvm::ArrayRef<const Node *> leaves) {
+  if (const Traced *known = find(key))
+    return *known;
+  Compiler compiler;
+  if (const Traced *known = find(key))
+    return *known;
+  Built built = buildModule(compiler.context(), results, arguments, leaves);
+  // Keys differ where the IR does not, as in the range of a number, and a
+  // function may be traced many times. The compiler's lock guards this.
+  static auto *byText =
+      new std::unordered_map<std::string, std::shared_ptr<Executable>>;
+  std::shared_ptr<Executable> &same = (*byText)[printModule(*built.module)];
+  if (!same)
+    same = std::make_shared<Executable>(compiler, std::move(built.module));
+  std::lock_guard lock(tablesMutex());
+  return programs[key] = {same, built.results};
+}
+
+const Traced *ProgramTable::find(const std::string &key) const {
+  std::shared_lock lock(tablesMutex());
+  auto found = programs.find(key);
+  return found == programs.end() ? nullptr : &found->second;
+}
+
+Expr computed(const Expr &expr) {
+  return expr.node().operands.empty() ? makeNode(Operator::Spanning, expr)
+                                      : expr;
+}
+
+} // namespace reduc::engine
