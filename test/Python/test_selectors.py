@@ -199,3 +199,19 @@ def test_ties_go_to_the_earliest_on_any_number_of_threads(shape, axis):
     assert_same_bits_on_any_threads(positions)
     for (name, n), actual in zip(selectors.items(), positions(), strict=True):
         assert_matches(actual, oracle.aggregate(name, x, axis=axis, pick=True, **n))
+
+
+def test_selections_share_a_pass_only_if_they_pick_the_same_elements():
+    x, y = np.random.default_rng(0).normal(size=(2, 20, 700))
+    x[:, ::3] = np.nan
+
+    def selections(x, y):
+        top = agg.max_n(x, 3)
+        same = [top, agg.where(top), agg.where(top, y)]
+        others = [agg.min_n(x, 3), agg.max_n(x, 3, where=y > 0), agg.max_n(-x, 3)]
+        return same + others
+
+    together = reduc.jit(lambda x, y: reduc.reduce(selections(x, y), axis=1))
+    assert together.explain(x, y).count("over memory") == 4
+    for joined, alone in zip(together(x, y), selections(x, y), strict=True):
+        assert_array_equal(joined, reduc.reduce(alone, axis=1))

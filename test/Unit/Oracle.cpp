@@ -142,7 +142,10 @@ Interval logSumExp(DType result, const Reals &values) {
   for (Real value : values)
     total.add(std::exp(static_cast<double>(value - largest)));
   Real exact = largest + std::log(total.value());
-  return around(result, exact, sumBound(result, 1 + std::abs(exact)));
+  // The exponentials are added in plain float64, as a variance's squares are.
+  Real scale = 1 + std::abs(exact);
+  return around(result, exact,
+                std::max(sumBound(result, scale), kFloat64VarTolerance * scale));
 }
 
 Interval extreme(Kind kind, const Reals &values) {

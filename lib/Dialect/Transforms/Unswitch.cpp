@@ -159,12 +159,13 @@ LogicalResult raiseAbove(Value value, Operation *op) {
 /// The rows of a tile go to as many selects, and its one load is needed if any
 /// of them takes its row.
 void guardTiles(func::FuncOp kernel, ArrayRef<arith::SelectOp> selects) {
+  // The innermost select that a row goes to comes first.
   DenseMap<Operation *, OpOperand *> sideOfRow;
   for (arith::SelectOp select : selects)
     for (OpOperand &use : select->getOpOperands().drop_front())
       for (Side side(use); Operation *op : side.getOps())
         if (isa<RowOp>(op))
-          sideOfRow[op] = &use;
+          sideOfRow.try_emplace(op, &use);
 
   kernel.walk([&](LoadOp tile) {
     auto isOnlyForASide = [&](Operation *row) {

@@ -82,7 +82,7 @@ class Jitted:
             return value if self._is_frozen(name, value) else trace(value)
 
         return self._function(
-            *(given(index, value) for index, value in enumerate(args)),
+            *[given(index, value) for index, value in enumerate(args)],
             **{name: given(name, value) for name, value in sorted(kwargs.items())},
         )
 

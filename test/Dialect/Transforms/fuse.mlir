@@ -378,3 +378,29 @@ func.func @lowered(%a: tensor<0xf32>) -> tensor<f32> {
 func.func @kernel(%frame: !reduc.ptr, %scratch: !reduc.ptr, %first: i64, %end: i64) attributes {reduc.kernel} {
   return
 }
+
+// -----
+
+// Selections join if they skip and compare alike, and hold each field once.
+// CHECK-LABEL: @selections(
+// CHECK:       :2 = reduc.reduce %arg0 dims [0] best 2
+// CHECK:         reduc.yield %{{.*}}, %{{.*}} : i64, i64
+// CHECK:         arith.cmpi sgt
+// CHECK-NOT:     arith.cmpi
+// CHECK:       = reduc.reduce %arg0 dims [0] best 2
+// CHECK:         arith.cmpi slt
+!top = tensor<2xi64>
+func.func @selections(%a: tensor<?xi64>, %none: i64) -> (!top, !top, !top) {
+  %largest = reduc.reduce %a dims [0] best 2
+    beats(%l: i64, %r: i64) { %c = arith.cmpi sgt, %l, %r : i64  reduc.yield %c : i1 }
+    vacant { reduc.yield %none : i64 } : tensor<?xi64> -> !top
+  %where = reduc.reduce %a dims [0] best 2
+    map(%x: i64) { %p = reduc.position  reduc.yield %x, %p : i64, i64 }
+    beats(%l: i64, %i: i64, %r: i64, %j: i64) { %c = arith.cmpi sgt, %l, %r : i64  reduc.yield %c : i1 }
+    finish(%x: i64, %p: i64) { reduc.yield %p : i64 }
+    vacant { reduc.yield %none : i64 } : tensor<?xi64> -> !top
+  %smallest = reduc.reduce %a dims [0] best 2
+    beats(%l: i64, %r: i64) { %c = arith.cmpi slt, %l, %r : i64  reduc.yield %c : i1 }
+    vacant { reduc.yield %none : i64 } : tensor<?xi64> -> !top
+  return %largest, %where, %smallest : !top, !top, !top
+}
