@@ -17,8 +17,12 @@ constexpr size_t kHugePageBytes = 2 << 20;
 /// A large buffer is kept for the next call up to this size.
 constexpr size_t kMaxSpareBytes = 256 << 20;
 
+/// Up to this size it is kept as it is, as malloc would keep it: letting the
+/// system reclaim it takes a third as long as filling it does.
+constexpr size_t kMaxPinnedBytes = 32 << 20;
+
 /// Page faults cost more than a large result's arithmetic does. So it gets huge
-/// pages, and the last one freed is kept, though the system may take it back.
+/// pages, and the last one freed is kept.
 class LargeBuffer {
 public:
   static std::shared_ptr<void> take(size_t bytes) {
@@ -44,7 +48,7 @@ private:
 
   void release() {
     bool keep =
-        bytes <= kMaxSpareBytes && madvise(memory.get(), bytes, MADV_FREE) == 0;
+        bytes <= kMaxPinnedBytes || (bytes <= kMaxSpareBytes && madvise(memory.get(), bytes, MADV_FREE) == 0);
     delete (keep ? spare.exchange(this) : this);
   }
 

@@ -1,6 +1,7 @@
 #include "Runtime/Threads.h"
 
 #include "Support/Format.h"
+#include "reduc/Plan/Plan.h"
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/ThreadPool.h"
@@ -28,24 +29,13 @@ int defaultThreads() {
   return count;
 }
 
-/// Never destroyed: its threads are asleep at exit, and are gone after a fork.
-std::atomic<llvm::StdThreadPool *> currentPool = nullptr;
+/// Waking a thread takes about this long, so a wait that may be as short spins.
+constexpr std::chrono::microseconds kSpin{100};
 
-/// A pool with room for `helpers` threads. Calls at the same time share them.
-llvm::StdThreadPool &pool(unsigned helpers) {
-  [[maybe_unused]] static const int kRegistered =
-      pthread_atfork(nullptr, nullptr, [] { currentPool = nullptr; });
-  llvm::StdThreadPool *known = currentPool;
-  while (!known || known->getMaxConcurrency() < helpers) {
-    // One that is too small may still be in use, so it is left to sleep.
-    unsigned size =
-        std::max(helpers, known ? 2 * known->getMaxConcurrency() : 0);
-    auto fresh =
-        std::make_unique<llvm::StdThreadPool>(llvm::hardware_concurrency(size));
-    if (currentPool.compare_exchange_strong(known, fresh.get()))
-      return *fresh.release();
+void spinUntil(std::predicate auto isDone) {
+  auto patience = std::chrono::steady_clock::now() + kSpin;
+  while (!isDone() && std::chrono::steady_clock::now() < patience) {
   }
-  return *known;
 }
 
 /// Hands tasks to whichever threads turn up. Each starts on a share of its own,
@@ -76,17 +66,13 @@ public:
 
   void wait() {
     // The others are within one task of the end, sooner than a sleep would be.
-    auto patience = std::chrono::steady_clock::now() + kSpin;
-    while (unfinished != 0 && std::chrono::steady_clock::now() < patience) {
-    }
+    spinUntil([&] { return unfinished == 0; });
     for (int64_t left = unfinished; left != 0; left = unfinished)
       unfinished.wait(left);
   }
 
 private:
-  static constexpr std::chrono::microseconds kSpin{100};
-
-  struct Share {
+  struct alignas(plan::kCacheLineBytes) Share {
     std::atomic<int64_t> next;
     int64_t end = 0;
   };
@@ -94,6 +80,65 @@ private:
   std::vector<Share> shares;
   llvm::function_ref<void(int64_t)> task;
   std::atomic<int64_t> unfinished;
+};
+
+/// Helper threads, which calls at the same time share. One that has finished a
+/// job watches its mailbox for a moment before it sleeps, since calls come in
+/// runs.
+class Pool {
+public:
+  /// One with room for `helpers` threads. It is never destroyed: its threads are
+  /// asleep at exit, and are gone after a fork.
+  static Pool &withRoomFor(size_t helpers) {
+    static std::atomic<Pool *> current = nullptr;
+    [[maybe_unused]] static const int kRegistered =
+        pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+    Pool *known = current;
+    while (!known || known->mailboxes.size() < helpers) {
+      // One that is too small may still be in use, so it is left to sleep.
+      auto fresh = std::make_unique<Pool>(
+          std::max(helpers, known ? 2 * known->mailboxes.size() : 0));
+      if (current.compare_exchange_strong(known, fresh.get()))
+        return *fresh.release();
+    }
+    return *known;
+  }
+
+  explicit Pool(size_t size)
+      : threads(llvm::hardware_concurrency(size)), mailboxes(size) {}
+
+  /// Has some thread work on `job` as its `helper`th, counted from 1.
+  void enlist(const std::shared_ptr<Job> &job, size_t helper) {
+    auto *letter = new Letter(job);
+    if (Letter *open = &watched;
+        !mailboxes[helper - 1].letter.compare_exchange_strong(open, letter))
+      threads.async([this, letter, helper] { serve(letter, helper); });
+  }
+
+private:
+  using Letter = std::shared_ptr<Job>;
+
+  /// Null unless a thread watches it.
+  struct alignas(plan::kCacheLineBytes) Mailbox {
+    std::atomic<Letter *> letter;
+  };
+
+  void serve(Letter *letter, size_t helper) {
+    std::atomic<Letter *> &mailbox = mailboxes[helper - 1].letter;
+    while (letter != &watched) {
+      (*letter)->work(helper);
+      delete letter;
+      if (Letter *closed = nullptr; !mailbox.compare_exchange_strong(closed, &watched))
+        return;
+      spinUntil([&] { return mailbox != &watched; });
+      letter = mailbox.exchange(nullptr);
+    }
+  }
+
+  llvm::StdThreadPool threads;
+  std::vector<Mailbox> mailboxes;
+  /// Its address marks a mailbox that is watched, and empty.
+  Letter watched;
 };
 
 } // namespace
@@ -129,7 +174,7 @@ void runtime::parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
   int64_t used = std::min<int64_t>(threads, count);
   auto job = std::make_shared<Job>(count, used, task);
   for (int64_t helper = 1; helper < used; ++helper)
-    pool(threads - 1).async([job, helper] { job->work(helper); });
+    Pool::withRoomFor(threads - 1).enlist(job, helper);
   job->work(0);
   job->wait();
 }
