@@ -176,7 +176,9 @@ Definition logSumExp(const Call &call) {
       .order = Order::Commutative,
       .block =
           Definition::Block{
-              .length = 4096,
+              // The next block has then been prefetched by the time its turn
+              // comes.
+              .length = 1024,
               .anchored = 1,
               .anchor = largest,
               .sums = {real},

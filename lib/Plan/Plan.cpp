@@ -8,6 +8,7 @@
 #include "reduc/Plan/Tasks.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace reduc::plan {
 namespace {
@@ -273,7 +274,8 @@ private:
     plan.banded = canBand(*kept, rows) && rowBytes >= kCacheLineBytes;
     if (plan.banded) {
       bool isLight = traits.stateBytes <= problem.bytesPerElement();
-      plan.stripRows = isLight ? kLongRowsPerSweep / 2 : kLongRowsPerSweep;
+      plan.stripRows = isLight || numStreams() > 1 ? kLongRowsPerSweep / 2
+                                                   : kLongRowsPerSweep;
       if (traits.usesPosition)
         plan.loops[*kept - 1].most = INT32_MAX;
     } else if (plan.loops.back().reduced) {
@@ -285,6 +287,15 @@ private:
       plan.stripRows = traits.stateBytes > kHeavyStateBytes ? kMaxStreams
                                                             : kLongRowsPerSweep;
     }
+  }
+
+  /// The inputs that are not broadcast.
+  size_t numStreams() const {
+    return llvm::count_if(llvm::seq(problem.numInputs), [&](size_t input) {
+      return llvm::all_of(plan.loops, [&](const Loop &loop) {
+        return loop.strides[input] != 0;
+      });
+    });
   }
 
   /// Where a strip takes whole rows and order is free, each load can walk a
@@ -334,10 +345,18 @@ private:
   }
 
   void choosePrefetch() {
-    if (!plan.laneLoop || !isUncached())
+    // A map has so little to do that the hardware keeps ahead of it.
+    if (!plan.laneLoop || !isUncached() ||
+        llvm::none_of(plan.loops, std::mem_fn(&Loop::reduced)))
       return;
-    if (plan.stripRows > 1 && plan.stripRows != kShortRowsPerSweep)
+    if (plan.stripRows > 1 && plan.stripRows != kShortRowsPerSweep) {
+      // Many streams far ahead would push one another out of the cache.
+      int64_t shortest = std::end(kPrefetchDistances)[-1];
+      if (problem.traits.stateBytes > kHeavyStateBytes &&
+          streamBytes() >= kStreamPerPrefetch * shortest)
+        plan.prefetchBytes = shortest;
       return;
+    }
     const int64_t *distance =
         llvm::find_if(kPrefetchDistances, [&](int64_t bytes) {
           return streamBytes() >= kStreamPerPrefetch * bytes;

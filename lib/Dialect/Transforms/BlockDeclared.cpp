@@ -104,10 +104,13 @@ private:
     if (llvm::equal(picked, combine.getArguments().take_front(picked.size())))
       return leadingFields(llvm::map_to_vector(
           block.spans, [](const Span &span) { return span.lower; }));
-    return b.chain(block, leadingFields,
-                   [&](ValueRange left, ValueRange right) {
-                     return b.apply(combine, left, right);
-                   });
+    ChainOp pass =
+        b.chainOp(block, leadingFields, [&](ValueRange left, ValueRange right) {
+          return b.apply(combine, left, right);
+        });
+    // The longer pass that follows has the time to fetch the next block.
+    pass.walk([](LoadOp load) { load.removePrefetchAttr(); });
+    return pass.getResults();
   }
 
   mutable ChainOp chain;
