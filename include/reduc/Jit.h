@@ -15,6 +15,9 @@ namespace reduc {
 class REDUC_API Function {
 public:
   Function(std::vector<Expr> results, unsigned numArguments);
+  /// The same, but it throws on an argument that is not one of these very
+  /// expressions, such as one captured from another trace.
+  Function(std::vector<Expr> results, std::span<const Expr> arguments);
 
   /// Each argument is an array or a number.
   std::vector<Array> run(std::span<const Expr> arguments,
@@ -38,8 +41,9 @@ private:
 template <size_t NumArguments, bool ReturnsOne>
 class Jitted : public Function {
 public:
-  explicit Jitted(std::vector<Expr> results)
-      : Function(std::move(results), NumArguments) {}
+  Jitted(std::vector<Expr> results,
+         const std::array<Expr, NumArguments> &arguments)
+      : Function(std::move(results), arguments) {}
 
   template <std::convertible_to<Expr>... Arguments>
     requires(sizeof...(Arguments) == NumArguments)
@@ -62,11 +66,14 @@ auto trace(F &f, const Exprs &...arguments) {
   if constexpr (!std::invocable<F &, Exprs...>)
     return trace(f, arguments..., Expr::argument(kCount));
   else if constexpr (std::convertible_to<decltype(f(arguments...)), Expr>)
-    return Jitted<kCount, true>({f(arguments...)});
+    return Jitted<kCount, true>({f(arguments...)}, {arguments...});
   else
     return Jitted<kCount, false>(std::apply(
-        [](const auto &...results) { return std::vector<Expr>{results...}; },
-        f(arguments...)));
+                                     [](const auto &...results) {
+                                       return std::vector<Expr>{results...};
+                                     },
+                                     f(arguments...)),
+                                 {arguments...});
 }
 } // namespace detail
 

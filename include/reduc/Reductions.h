@@ -58,6 +58,8 @@ struct Options {
   std::optional<DType> dtype = std::nullopt;
   /// For `var` and `std`: the divisor is the count less this.
   double ddof = 0;
+  /// Takes its place with a number that a traced function is passed.
+  std::optional<Expr> tracedDdof = std::nullopt;
   /// For `mapreduce`. Left out, a lone add, multiply, min, max, and, or or xor
   /// is commutative, and any other op is a fold.
   std::optional<Order> order = std::nullopt;

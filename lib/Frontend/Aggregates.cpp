@@ -123,10 +123,16 @@ size_t Aggregate::numResults() const {
       .size();
 }
 
-/// What the aggregate reads, unless that is a bare number.
-static std::optional<Expr> subjectOf(const Aggregate &aggregate) {
-  const Expr &element = aggregate.expr().node().operands.front();
-  return element.node().as<Number>() ? std::nullopt : std::optional(element);
+/// What makes the aggregate's space, but for its `where`.
+static llvm::SmallVector<Expr> subjectsOf(const Aggregate &aggregate) {
+  const Node &node = aggregate.expr().node();
+  llvm::SmallVector<Expr> subjects;
+  for (auto [operand, role] :
+       llvm::zip(node.operands, node.as<Reduce>()->roles))
+    if (role <= Role::Extent && role != Role::Where &&
+        !operand.node().as<Number>())
+      subjects.push_back(operand);
+  return subjects;
 }
 
 std::vector<Expr> reduceAll(std::span<const Aggregate> aggregates,
@@ -136,10 +142,9 @@ std::vector<Expr> reduceAll(std::span<const Aggregate> aggregates,
   for (const Aggregate &aggregate : aggregates) {
     Draft draft(aggregate.expr().node());
     // A count of nothing in particular counts the others' elements.
-    if (!subjectOf(aggregate))
+    if (draft.reduce.kind == Kind::Count && subjectsOf(aggregate).empty())
       for (const Aggregate &other : aggregates)
-        if (std::optional<Expr> subject = subjectOf(other))
-          draft.add(Role::Extent, *subject);
+        draft.add(Role::Extent, subjectsOf(other));
     Expr reduction = draft.take(options).finish(describe(draft.reduce));
     results.push_back(reduction);
     for (unsigned index : llvm::seq<unsigned>(1, aggregate.numResults()))

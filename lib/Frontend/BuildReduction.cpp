@@ -7,6 +7,7 @@
 
 #include "Frontend/Graph.h"
 
+#include "Frontend/Conclusion.h"
 #include "Frontend/Regions.h"
 #include "Support/Format.h"
 
@@ -61,50 +62,32 @@ public:
                       kMaxRank);
     if (const Node *given = node.find(Role::Init))
       init = buildInit(*given);
+    ddof = emitPart(Role::Ddof, b);
   }
 
   Operands run() {
     Operands results = buildOp(
         reduce.n, init, [&](const Point &point) { return mapElements(point); });
-    for (Operand &result : llvm::drop_end(results, flagsVacancy))
-      result.signature.timeUnit = timeUnit;
+    std::optional<Operand> isVacant;
+    if (flagsVacancy)
+      isVacant = results.pop_back_val();
     if (givesMissing) {
-      results[0].flags = results[1].values;
-      results[0].signature.nulls = Nulls::Mask;
-      results.erase(results.begin() + 1);
+      results.front().flags = results.pop_back_val().values;
+      results.front().signature.nulls = Nulls::Mask;
     }
-    const Node *fill = node.find(Role::Fill);
-    bool isSpoilt = isNullable && !skipsMissing(reduce.skip);
-    if (!flagsVacancy && !fill && !isSpoilt && !masksEmpty())
-      return results;
+    for (Operand &result : results)
+      result.signature.timeUnit = timeUnit;
 
-    size_t numResults = results.size() - flagsVacancy;
-    Space parts = fill ? graph.spaceUnder(fill) : Space();
-    size_t first = parts.size();
-    requireFits("fill", parts.rank(), results.front().signature.rank);
-    for (const Operand &result : results)
-      parts.add(result);
-    if (isSpoilt)
-      parts.add(buildAny([](const Point &point) {
+    Conclusion conclusion{reduce, results, node.find(Role::Fill), isMasked,
+                          isVacant};
+    if (isNullable && !skipsMissing(reduce.skip))
+      conclusion.sawMissing = buildAny([](const Point &point) {
         return *allOf({point.missing, point.selected});
-      }));
+      });
     if (masksEmpty())
-      parts.add(buildAny([](const Point &point) { return ~*point.missing; }));
-
-    return graph.map(parts, [&](const Data &elements) {
-      Graph::Scope scope = parts.scopeOf(elements);
-      const Datum *next = &elements[first + numResults - 1];
-      auto take = [&](bool has) {
-        return has ? std::optional((++next)->value) : std::nullopt;
-      };
-      Flags flags{take(flagsVacancy), take(isSpoilt), take(masksEmpty())};
-      Data concluded;
-      for (const Datum &result : ArrayRef(elements).slice(first, numResults))
-        concluded.push_back(conclude(
-            result, fill ? graph.emit(b, *fill, scope, {}) : vacantLike(result),
-            flags));
-      return concluded;
-    });
+      conclusion.sawPresent =
+          buildAny([](const Point &point) { return ~*point.missing; });
+    return conclusion.build(graph);
   }
 
 private:
@@ -114,13 +97,6 @@ private:
   bool masksEmpty() const {
     return isMasked && reduce.isNumpy && !init && !is(Kind::CountNonzero) &&
            !node.find(Role::Fill) && skipsMissing(reduce.skip);
-  }
-
-  static void requireFits(std::string_view what, size_t rank, size_t most) {
-    if (rank > most)
-      throw makeError(Error::Kind::Shape,
-                      "{} has {} dims, but the result has only {}", what, rank,
-                      most);
   }
 
   void forbidWideningByWhere() {
@@ -325,8 +301,8 @@ private:
               point.values.front().timeUnit.has_value()};
     if (init)
       call.init = init->signature.type;
-    if (node.find(Role::Ddof))
-      call.ddof = emitPart(Role::Ddof, b).front();
+    if (!ddof.empty())
+      call.ddof = ddof.front();
     Mapped mapped{reduce.kind ? define(call) : defineUsers(call), elements,
                   keeps(point)};
 
@@ -343,40 +319,6 @@ private:
     return mapped;
   }
 
-  //===--------------------------------------------------------------------===//
-  // The results
-  //===--------------------------------------------------------------------===//
-
-  struct Flags {
-    std::optional<Scalar> isVacant, sawMissing, sawPresent;
-  };
-
-  Datum vacantLike(const Datum &result) const {
-    DType dtype = result.value.dtype();
-    if (result.timeUnit)
-      return {.value = kNaT, .timeUnit = result.timeUnit};
-    if (reduce.gives == Gives::Position)
-      return {-1};
-    return isFloat(dtype) ? Datum{kNaN} : Datum::alwaysMissing(b);
-  }
-
-  Datum conclude(Datum result, const Datum &ifVacant,
-                 const Flags &flags) const {
-    std::optional<Scalar> spoilt = flags.sawMissing;
-    if (spoilt && isLogic())
-      spoilt = *spoilt & (is(Kind::Any) ? ~result.value : result.value);
-    // A fill widens the result even if none can be vacant, so that the type
-    // does not depend on whether the elements can be skipped.
-    if (flags.isVacant || node.find(Role::Fill))
-      result = apply(b, Operator::IfElse,
-                     {Datum{flags.isVacant.value_or(false)}, ifVacant, result});
-    result.missing =
-        anyOf({result.missing, spoilt,
-               flags.sawPresent ? ~*flags.sawPresent : flags.sawPresent});
-    result.masked = isMasked && result.missing;
-    return result;
-  }
-
   Graph &graph;
   ir::Emitter &b;
   const Node &node;
@@ -385,6 +327,8 @@ private:
   /// The reduced dims, and the shape that they leave.
   plan::Ints dims, shape;
   std::optional<Operand> init;
+  /// Empty if it has none.
+  State ddof;
 
   // These are known once the elements have been mapped.
   bool isNullable = false, isMasked = false;

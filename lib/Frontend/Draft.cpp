@@ -22,6 +22,7 @@ Draft &Draft::take(const Options &options) {
                     options.minCount);
   if (options.minCount != 0)
     offer(Role::MinCount, options.minCount);
+  offer(Role::Ddof, options.tracedDdof);
   if (options.ddof != 0)
     offer(Role::Ddof, options.ddof);
   if (options.skip && std::exchange(reduce.skipIsDefault, false))

@@ -14,6 +14,13 @@ void Space::add(const Operand &tensor, const Node *node) {
   tensors.emplace_back(tensor, node);
 }
 
+size_t Space::indexOf(const Operand &tensor) const {
+  auto isIt = [&](const auto &entry) {
+    return entry.first.values == tensor.values;
+  };
+  return llvm::find_if(tensors, isIt) - tensors.begin();
+}
+
 int Space::rank() const {
   int rank = 0;
   for (const Operand &tensor : llvm::make_first_range(tensors))
@@ -67,7 +74,7 @@ Type Graph::tensorType(DType dtype, ArrayRef<int64_t> shape) {
 void Graph::addArgument(const Signature &signature, const Node *leaf) {
   auto add = [&](DType dtype) {
     return b.getBlock()->addArgument(
-        signature.type.weak
+        signature.isScalar()
             ? ir::scalarType(b.getContext(), dtype)
             : tensorType(dtype, plan::Ints(signature.rank, plan::kDynamic)),
         b.getLoc());
@@ -126,10 +133,28 @@ Space Graph::spaceUnder(ArrayRef<const Node *> roots) {
   return space;
 }
 
-Datum Graph::emit(ir::Emitter &into, const Node &node, Scope &scope,
+Datum Graph::emit(ir::Emitter &into, const Node &root, Scope &scope,
                   const Locals &locals) {
-  if (auto found = scope.find(&node); found != scope.end())
-    return found->second;
+  SmallVector<const Node *> pending{&root};
+  while (!pending.empty()) {
+    const Node &node = *pending.back();
+    auto isNew = [&](const Expr &operand) {
+      return !scope.contains(&operand.node());
+    };
+    const Expr *next = llvm::find_if(node.operands, isNew);
+    if (scope.contains(&node))
+      pending.pop_back();
+    else if ((node.as<Operator>() || node.as<Cast>()) &&
+             next != node.operands.end())
+      pending.push_back(&next->node());
+    else
+      scope.try_emplace(&node, emitOne(into, node, scope, locals));
+  }
+  return scope.at(&root);
+}
+
+Datum Graph::emitOne(ir::Emitter &into, const Node &node, const Scope &scope,
+                     const Locals &locals) {
   bool isReduction = node.as<Reduce>() || node.as<Result>();
   const Operand *operand = isReduction ? nullptr : operandOf(node);
   if (isReduction || (operand && operand->isTensor()))
@@ -155,12 +180,10 @@ Datum Graph::emit(ir::Emitter &into, const Node &node, Scope &scope,
 
   Data inputs;
   for (const Expr &input : node.operands)
-    inputs.push_back(emit(into, input.node(), scope, locals));
+    inputs.push_back(scope.at(&input.node()));
   const auto *op = node.as<Operator>();
-  Datum result = op ? apply(into, *op, inputs)
-                    : cast(into, inputs[0], std::get<Cast>(node.payload).dtype);
-  scope.try_emplace(&node, result);
-  return result;
+  return op ? apply(into, *op, inputs)
+            : cast(into, inputs[0], std::get<Cast>(node.payload).dtype);
 }
 
 void Graph::ensureNotEmpty(Space &space) {

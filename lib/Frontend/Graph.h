@@ -30,7 +30,7 @@ public:
   /// `node` is null for a tensor that only the op's builder reads.
   void add(const Operand &tensor, const Node *node = nullptr);
   bool empty() const { return tensors.empty(); }
-  size_t size() const { return tensors.size(); }
+  size_t indexOf(const Operand &tensor) const;
   int rank() const;
   ir::Values inputs() const;
 
@@ -69,7 +69,7 @@ public:
     llvm::ArrayRef<Scalar> fields = {};
   };
   /// Emits an elementwise expression, whose tensors must be in `scope`.
-  Datum emit(ir::Emitter &into, const Node &node, Scope &scope,
+  Datum emit(ir::Emitter &into, const Node &root, Scope &scope,
              const Locals &locals);
 
   /// A `reduc.map` of what `body` makes of the elements of `space`.
@@ -85,6 +85,10 @@ public:
 private:
   /// Null unless `node` is an argument, a leaf that is passed, or a reduction.
   const Operand *operandOf(const Node &node);
+
+  /// One node, whose operands are in `scope`.
+  Datum emitOne(ir::Emitter &into, const Node &node, const Scope &scope,
+                const Locals &locals);
 
   Operands arguments;
   std::map<const Node *, Operands> known;

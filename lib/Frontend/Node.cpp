@@ -82,15 +82,17 @@ Signature Signature::of(const Node &leaf) {
 }
 
 Array toArray(const Node &leaf) {
-  if (const auto *array = leaf.as<Array>())
-    return *array;
-  return std::visit(
-      [](const auto &value) {
-        // A program's scalars are signless.
-        DType dtype = dtypeOf<std::decay_t<decltype(value)>>;
-        return view(&value, dtype == DType::UInt64 ? DType::Int64 : dtype, {});
-      },
-      std::get<Number>(leaf.payload));
+  const auto *given = leaf.as<Array>();
+  Array array =
+      given ? *given
+            : std::visit([](const auto &value) { return view(&value, {}); },
+                         std::get<Number>(leaf.payload));
+  if (array.rank() > 0 || kindOf(array.dtype()) != DTypeKind::Unsigned ||
+      !Signature::of(leaf).isScalar())
+    return array;
+  // A program's scalars are signless.
+  Array signless(array.rawData(), integerType(true, sizeOf(array.dtype())), {});
+  return array.isByteSwapped() ? signless.byteSwapped() : signless;
 }
 
 template <typename... Fields>

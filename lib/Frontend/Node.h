@@ -179,6 +179,10 @@ struct Signature {
   std::optional<uint32_t> timeUnit = std::nullopt;
 
   static Signature of(const Node &leaf);
+  /// Whether a program takes it as a scalar, which any region may use.
+  bool isScalar() const {
+    return rank == 0 && nulls == Nulls::None && !timeUnit;
+  }
 };
 
 /// Each appends bytes that tell its argument from any other that would compile

@@ -51,7 +51,7 @@ Expr frontend::libraryNode(const Reduction &reduction, const Expr &x,
   draft.add(Role::Element, x);
   // It is then a run-time value, and one kernel serves 0 and the rest.
   if (takesDdof(reduction.kind))
-    draft.add(Role::Ddof, Expr(options.ddof));
+    draft.add(Role::Ddof, options.tracedDdof.value_or(options.ddof));
   return draft.take(options).finish(reduction.name);
 }
 

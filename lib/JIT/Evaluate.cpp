@@ -87,7 +87,8 @@ std::vector<Array> evaluateAll(std::span<const Expr> exprs,
 Array Reduction::operator()(const Array &x, const Options &options) const {
   const Context &context = contextOf(options);
   if (options.init || options.where || options.weights || options.fill ||
-      options.minCount != 0 || x.nulls() != Nulls::None || x.timeUnit())
+      options.tracedDdof || options.minCount != 0 || x.rank() == 0 ||
+      x.nulls() != Nulls::None || x.timeUnit())
     return evaluateOne(libraryNode(*this, x, options), options.out, context);
   const Traced &program = plainProgram(*this, x, options);
   if (takesDdof(kind))

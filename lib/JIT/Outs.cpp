@@ -41,10 +41,10 @@ static bool isDirect(const plan::Schedule &schedule,
     return &other != &out && runtime::mayOverlap(out, other);
   };
   // The best n are stored side by side, and fusion may move any result there.
-  bool hasHeaps = llvm::any_of(schedule.stages, [](const plan::Stage &stage) {
+  bool keepsBest = llvm::any_of(schedule.stages, [](const plan::Stage &stage) {
     return stage.traits.best != 0;
   });
-  return result >= schedule.numArguments && !buffer.constant && !hasHeaps &&
+  return result >= schedule.numArguments && !buffer.constant && !keepsBest &&
          llvm::count(schedule.results, result) == 1 &&
          buffer.dtype == out.dtype() &&
          llvm::none_of(arguments,

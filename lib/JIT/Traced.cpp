@@ -54,9 +54,8 @@ void Traced::runInto(llvm::ArrayRef<Array> arguments, const Array &out,
                 "unit, or neither");
   if (out.nulls() == Nulls::Validity ||
       (out.nulls() == Nulls::None && result.nulls != Nulls::None))
-    throw Error(Error::Kind::Value,
-                "out needs a mask, since the result can be missing or out "
-                "has flags; or give a fill");
+    throw Error(Error::Kind::Value, "the result can be missing, so out needs a "
+                                    "mask of bytes; or give a fill");
   if (result.nulls != Nulls::None)
     return engine::runInto(*executable, arguments, {out, out.flags()}, context);
   engine::runInto(*executable, arguments, out, context);

@@ -15,6 +15,17 @@ bool canSharePass(const Problem &a, const Problem &b) {
          a.dimsInMemoryOrder() == b.dimsInMemoryOrder();
 }
 
+/// A state that spills from the registers is slow to run, and slower to
+/// compile. That is worth it, up to a point, only if it saves reading an input
+/// again.
+constexpr int64_t kMaxJoinedBytes = 96;
+constexpr int64_t kMaxJoinedBytesSharing = 512;
+
+bool isWorthJoining(int64_t stateBytes, bool sharesAnInput) {
+  return stateBytes <=
+         (sharesAnInput ? kMaxJoinedBytesSharing : kMaxJoinedBytes);
+}
+
 uint32_t repeatedDims(const Ints &space, const Ints &shape) {
   int64_t elements = 1;
   uint32_t dims = 0;

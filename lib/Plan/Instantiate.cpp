@@ -39,22 +39,44 @@ public:
                          "argument {} has shape {}, but @{} takes {}", index,
                          formatShape(shapeOf(index)), schedule.name,
                          formatShape(schedule.buffers[index].shape));
-    for (const Stage &stage : schedule.stages)
+    for (const Stage &stage : schedule.stages) {
+      // These say better than the stage could what is wrong with its operands.
+      if (std::optional<Error> error = checkSameSpaces(stage.results))
+        return *error;
       if (std::optional<Error> error = addStage(stage))
         return *error;
-    for (const SameSpace &same : schedule.sameSpaces)
-      if (!agree(spaceOf(same.first), spaceOf(same.second)))
-        return makeError(Error::Kind::Shape, "{}: the shapes are {} and {}",
-                         same.message, formatShape(spaceOf(same.first)),
-                         formatShape(spaceOf(same.second)));
+    }
+    if (std::optional<Error> error = checkSameSpaces({}))
+      return *error;
     return std::move(instance);
   }
 
 private:
-  Ints spaceOf(const Ints &buffers) const {
+  /// Those that name only buffers before the `next` ones.
+  std::optional<Error> checkSameSpaces(const Ints &next) const {
+    auto isKnown = [&](int64_t buffer) {
+      return next.empty() || buffer < next.front();
+    };
+    for (const SameSpace &same : schedule.sameSpaces) {
+      if (!llvm::all_of(llvm::concat<const int64_t>(same.first, same.second),
+                        isKnown))
+        continue;
+      std::optional<Ints> first = spaceOf(same.first),
+                          second = spaceOf(same.second);
+      if (first && (!second || !agree(*first, *second)))
+        return makeError(Error::Kind::Shape, "{}: the shapes are {} and {}",
+                         same.message, formatShape(*first),
+                         second ? formatShape(*second)
+                                : formatShape(shapeOf(same.second.back())));
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Ints> spaceOf(const Ints &buffers) const {
     Ints space;
     for (int64_t buffer : buffers)
-      broadcastInto(space, shapeOf(buffer));
+      if (!broadcastInto(space, shapeOf(buffer)))
+        return std::nullopt;
     return space;
   }
 
@@ -109,15 +131,16 @@ private:
   }
 
   std::optional<Error> findSpace(const Stage &stage, Problem &problem) const {
-    for (int64_t input : stage.inputs)
-      if (!broadcastInto(problem.extents, shapeOf(input)))
-        return makeError(
-            Error::Kind::Shape, "the shapes {} do not broadcast together",
-            fmt::join(llvm::map_to_vector(stage.inputs,
-                                          [&](int64_t buffer) {
-                                            return formatShape(shapeOf(buffer));
-                                          }),
-                      ", "));
+    if (std::optional<Ints> space = spaceOf(stage.inputs))
+      problem.extents = *space;
+    else
+      return makeError(
+          Error::Kind::Shape, "the shapes {} do not broadcast together",
+          fmt::join(llvm::map_to_vector(stage.inputs,
+                                        [&](int64_t buffer) {
+                                          return formatShape(shapeOf(buffer));
+                                        }),
+                    ", "));
     int64_t count = 1;
     for (int64_t extent : problem.extents)
       if (extent > 0 && llvm::MulOverflow(count, extent, count))

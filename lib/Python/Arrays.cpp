@@ -209,7 +209,9 @@ toPlainLeaves(std::span<PyObject *const> objects) {
   leaves.reserve(objects.size());
   for (PyObject *object : objects) {
     std::optional<Expr> leaf = toPlainLeaf(object);
-    if (!leaf)
+    // A lone time may have to change its unit.
+    if (!leaf || PyArray_IsScalar(object, Datetime) ||
+        PyArray_IsScalar(object, Timedelta))
       return std::nullopt;
     leaves.push_back(*std::move(leaf));
   }
@@ -248,6 +250,9 @@ void bindArrays(nb::module_ &module) {
                                 ? std::optional(array.flags())
                                 : std::nullopt;
                    })
+      .def_prop_ro(
+          "is_time",
+          [](const Array &array) { return array.timeUnit().has_value(); })
       .def("to_numpy", toNumPy, nb::sig("def to_numpy(self) -> typing.Any"))
       .def("to_torch", toTorch, nb::sig("def to_torch(self) -> typing.Any"));
 }

@@ -21,48 +21,53 @@ using namespace nb::literals;
 
 // The operations, by the names of NumPy's ufuncs.
 
+// clang-format off
 const std::map<std::string_view, Expr (*)(X)> kUnary{
-    {"negative", operator- }, {"positive", [](X x) { return x; }},
-     {"invert", operator~},
-      {"logical_not", operator!},
-       {"absolute", abs},
-       {"square", square},
-       {"floor", floor},
-       {"ceil", ceil},
-       {"sqrt", sqrt},
-       {"exp", exp},
-       {"log", log},
-       {"sin", sin},
-       {"cos", cos},
-       {"tanh", tanh},
-       {"isnan", isnan},
-       {"isnat", isnan},
-       {"isfinite", isfinite},
-       {"isinf", [](X x) { return !(isfinite(x) || isnan(x)); }},
-       {"ismissing", ismissing}};
+    {"negative", operator-},
+    {"positive", [](X x) { return x; }},
+    {"invert", operator~},
+    {"logical_not", operator!},
+    {"absolute", abs},
+    {"square", square},
+    {"floor", floor},
+    {"ceil", ceil},
+    {"sqrt", sqrt},
+    {"exp", exp},
+    {"log", log},
+    {"sin", sin},
+    {"cos", cos},
+    {"tanh", tanh},
+    {"isnan", isnan},
+    {"isnat", isnan},
+    {"isfinite", isfinite},
+    {"isinf", [](X x) { return !(isfinite(x) || isnan(x)); }},
+    {"ismissing", ismissing}};
 
 const std::map<std::string_view, Expr (*)(X, X)> kBinary{
-    {"add", operator+ },
-     {"subtract", operator- },
-      {"multiply", operator* },
-       {"divide", operator/ }, {"floor_divide", floorDivide},
-        {"remainder", operator% }, {"power", pow},
-         {"bitwise_and", operator& },
-          {"bitwise_or", operator| },
-           {"bitwise_xor", operator^ },
-            {"left_shift", operator<< },
-             {"right_shift", operator>> },
-              {"equal", operator== },
-               {"not_equal", operator!= },
-                {"less", operator<},
-                 {"less_equal", operator<= },
-                  {"greater", operator> },
-                   {"greater_equal", operator>= },
-                    {"logical_and", operator&& },
-                     {"logical_or", operator|| },
-                      {"logical_xor", [](X a, X b) { return (!a) != (!b); }},
-                      {"minimum", minimum},
-                      {"maximum", maximum}};
+    {"add", operator+},
+    {"subtract", operator-},
+    {"multiply", operator*},
+    {"divide", operator/},
+    {"floor_divide", floorDivide},
+    {"remainder", operator%},
+    {"power", pow},
+    {"bitwise_and", operator&},
+    {"bitwise_or", operator|},
+    {"bitwise_xor", operator^},
+    {"left_shift", operator<<},
+    {"right_shift", operator>>},
+    {"equal", operator==},
+    {"not_equal", operator!=},
+    {"less", operator<},
+    {"less_equal", operator<=},
+    {"greater", operator>},
+    {"greater_equal", operator>=},
+    {"logical_and", operator&&},
+    {"logical_or", operator||},
+    {"logical_xor", [](X a, X b) { return (!a) != (!b); }},
+    {"minimum", minimum},
+    {"maximum", maximum}};
+// clang-format on
 
 Expr applyNamed(std::string_view name, const Exprs &x) {
   if (x.size() == 1 && kUnary.contains(name))
@@ -101,15 +106,16 @@ void bindOptions(nb::module_ &module) {
       .def(
           "__init__",
           [](Options *self, const std::optional<std::vector<int64_t>> &dims,
-             bool keepdims, Operand init, Name dtype, double ddof, Name order,
-             Name skip, Operand where, Operand weights, int64_t minCount,
-             Operand fill) {
+             bool keepdims, Operand init, Name dtype, double ddof,
+             Operand tracedDdof, Name order, Name skip, Operand where,
+             Operand weights, int64_t minCount, Operand fill) {
             new (self) Options{
                 dims ? Dims(*dims) : Dims::all(),
                 keepdims,
                 std::move(init),
                 dtype ? std::optional(dtypeNamed(*dtype)) : std::nullopt,
                 ddof,
+                std::move(tracedDdof),
                 orderNamed(order),
                 choose<Skip>("skip", skip, {"none", "missing", "nan", "both"}),
                 std::move(where),
@@ -118,8 +124,8 @@ void bindOptions(nb::module_ &module) {
                 std::move(fill)};
           },
           "dims"_a.none(), "keepdims"_a, "init"_a.none(), "dtype"_a.none(),
-          "ddof"_a, "order"_a.none(), "skip"_a.none(), "where"_a.none(),
-          "weights"_a.none(), "min_count"_a, "fill"_a.none());
+          "ddof"_a, "traced_ddof"_a.none(), "order"_a.none(), "skip"_a.none(),
+          "where"_a.none(), "weights"_a.none(), "min_count"_a, "fill"_a.none());
 }
 
 void bindNodes(nb::module_ &module) {
@@ -202,7 +208,7 @@ void bindRunning(nb::module_ &module) {
     };
   };
   nb::class_<Function>(module, "Function")
-      .def(nb::init<Exprs, unsigned>())
+      .def(nb::init<Exprs, const Exprs &>())
       .def("run", run)
       .def(
           "run_plain",

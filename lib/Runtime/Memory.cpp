@@ -47,8 +47,9 @@ private:
   }
 
   void release() {
-    bool keep =
-        bytes <= kMaxPinnedBytes || (bytes <= kMaxSpareBytes && madvise(memory.get(), bytes, MADV_FREE) == 0);
+    bool keep = bytes <= kMaxPinnedBytes ||
+                (bytes <= kMaxSpareBytes &&
+                 madvise(memory.get(), bytes, MADV_FREE) == 0);
     delete (keep ? spare.exchange(this) : this);
   }
 

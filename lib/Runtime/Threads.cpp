@@ -87,8 +87,8 @@ private:
 /// runs.
 class Pool {
 public:
-  /// One with room for `helpers` threads. It is never destroyed: its threads are
-  /// asleep at exit, and are gone after a fork.
+  /// One with room for `helpers` threads. It is never destroyed: its threads
+  /// are asleep at exit, and are gone after a fork.
   static Pool &withRoomFor(size_t helpers) {
     static std::atomic<Pool *> current = nullptr;
     [[maybe_unused]] static const int kRegistered =
@@ -128,7 +128,8 @@ private:
     while (letter != &watched) {
       (*letter)->work(helper);
       delete letter;
-      if (Letter *closed = nullptr; !mailbox.compare_exchange_strong(closed, &watched))
+      if (Letter *closed = nullptr;
+          !mailbox.compare_exchange_strong(closed, &watched))
         return;
       spinUntil([&] { return mailbox != &watched; });
       letter = mailbox.exchange(nullptr);

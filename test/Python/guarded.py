@@ -1,6 +1,7 @@
 """Memory that faults when it is touched, and a process that may do so."""
 
 import ctypes
+import faulthandler
 import mmap
 import multiprocessing
 
@@ -49,7 +50,12 @@ def _copy_into(memory, values):
 
 def exit_code_of(function):
     """Calls it in a child process: 0 if it returns, and below 0 if it faults."""
-    child = multiprocessing.get_context("fork").Process(target=function)
+
+    def quietly():
+        faulthandler.disable()
+        function()
+
+    child = multiprocessing.get_context("fork").Process(target=quietly)
     child.start()
     child.join()
     return child.exitcode

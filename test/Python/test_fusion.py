@@ -184,3 +184,11 @@ def test_a_float_sum_stays_accurate_beside_other_reductions():
     total, continued, *rest = together(x, np.zeros(2, np.float32))
     assert_allclose([total, continued], 50_000, rtol=64 * np.finfo(np.float32).eps)
     assert_array_equal(rest, 0)
+
+
+def test_unrelated_reductions_join_only_while_their_state_is_small():
+    columns = list(np.random.default_rng(1).normal(size=(12, 50)))
+    describe = reduc.jit(lambda *xs: [(x.mean(), x.std(), x.max()) for x in xs])
+    assert len(columns) // 3 <= len(passes(describe, *columns)) <= len(columns)
+    expected = [(x.mean(), x.std(), x.max()) for x in columns]
+    assert_allclose(describe(*columns), expected)

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import pickle
 import shutil
 import subprocess
 from collections import namedtuple
@@ -393,3 +394,39 @@ def test_explain_shows_the_plan_for_this_layout():
     assert plan.index("reduces dim 0") < plan.index("keeps dim 1")
     plan = columns.explain(x.T)
     assert plan.index("keeps dim 1") < plan.index("reduces dim 0")
+
+
+def test_a_captured_array_is_frozen():
+    weights = np.ones(3)
+    average = reduc.jit(lambda x: (x * weights).sum() / reduc.sum(weights))
+    assert average(np.ones(3)) == 1
+    weights *= 2
+    assert average(np.ones(3)) == 1
+
+
+def test_ddof_is_a_run_time_value():
+    x, variance = np.arange(9.0), reduc.jit(lambda x, d: reduc.var(x, ddof=d + 1))
+    assert variance(x, 0) == pytest.approx(x.var(ddof=1))
+    compiled = reduc.cache_info().compilations
+    assert variance(x, 2) == pytest.approx(x.var(ddof=3))
+    assert reduc.cache_info().compilations == compiled
+
+
+@pytest.mark.parametrize("k", [2, np.float64(2), np.uint8(2)])
+def test_a_mapreduce_may_capture_an_argument(k):
+    x = np.array([1, 2, 3])
+    assert reduc.jit(lambda k: reduc.mapreduce(lambda x: x * k, np.add, x))(k) == 12
+    fold = reduc.jit(lambda k: reduc.mapreduce(None, lambda p, q: p * k + q, x))
+    assert fold(k) == 11
+
+
+def test_a_value_from_another_trace_is_refused():
+    leaked = []
+    reduc.jit(lambda x: leaked.append(x) or x)(np.ones(2))
+    with pytest.raises(ValueError, match="another trace"):
+        reduc.jit(lambda z: z - leaked[0])(np.ones(2))
+
+
+def test_it_pickles_after_it_has_run():
+    negate = reduc.jit(operator.neg)
+    assert negate(3) == pickle.loads(pickle.dumps(negate))(3) == -3

@@ -392,3 +392,16 @@ def test_nothing_beyond_a_bitmap_or_mask_is_read(dtype, place):
                 check(end, offset)
 
     assert guarded.exit_code_of(check_all) == 0
+
+
+def test_an_out_that_is_a_view_passes_its_mask_on():
+    x = np.ma.array(np.arange(6.0).reshape(2, 3), mask=[[1, 0, 0], [1, 0, 1]])
+    results = np.ma.masked_all((2, 3))
+    reduc.sum(x, axis=0, out=results[0])
+    assert results.tolist() == [[None, 5, 2], [None, None, None]]
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_fill_must_broadcast_to_the_result(rows):
+    with pytest.raises(ValueError, match=rf"fill must.*\({rows}\) and \(4\)"):
+        reduc.nanmax(np.ones((rows, 2)), axis=1, fill=np.ones(4))

@@ -337,3 +337,11 @@ def left(p, q):
 def test_a_faulty_reducer_is_explained(reducer, error, message):
     with pytest.raises(error, match=message):
         reduc.reduce(reducer(np.ones(3)))
+
+
+def test_a_bare_count_counts_the_space_of_the_others_and_changes_none():
+    x = np.arange(6.0).reshape(2, 3)
+    tally = agg.Reducer(lambda x: (1, x), lambda p, q: (p[0] + q[0], p[1] + q[1]))
+    assert reduc.reduce((tally(x[0]), agg.sum(x))) == ((3, 3), 15)
+    for other in (tally(x), agg.mean(x[0], weights=x), agg.where(agg.max(x[0]), x)):
+        assert reduc.reduce((agg.count(), other))[0] == 6

@@ -104,3 +104,11 @@ def test_an_empty_extent_is_an_error():
 def test_arithmetic_and_mixed_units_are_refused(call):
     with pytest.raises(TypeError, match="time"):
         call(SECONDS)
+
+
+@pytest.mark.parametrize("other", ["NaT", "1999"])
+def test_ifelse_gives_a_lone_time_the_unit_of_the_array(other):
+    times, chosen = np.array(["2020", "2021"], "M8[ns]"), np.array([True, False])
+    result = reduc.ifelse(chosen, times, np.datetime64(other))
+    assert result.dtype == times.dtype
+    assert result.tolist() == np.where(chosen, times, np.datetime64(other)).tolist()

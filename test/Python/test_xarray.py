@@ -92,3 +92,10 @@ def test_rolling_windows_are_not_copied(fresh_python):
     """
     copied, grown = map(int, fresh_python(script).split())
     assert copied > 400e6 and grown < copied / 10
+
+
+def test_dims_that_do_not_line_up_are_refused():
+    x = xr.DataArray([[1, 2], [3, 4]], dims=("a", "b"))
+    assert reduc.ifelse(x > 2, x, x[0]).tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(ValueError, match="do not line up"):
+        reduc.ifelse(x > 2, x.T, 0)

@@ -275,5 +275,14 @@ TEST(Program, SkippingKeepsASumAccurateBesideAFieldWithNoIdentity) {
                       sumBound(Float32, exact)));
 }
 
+TEST(Jit, RefusesAValueFromAnotherTrace) {
+  auto outer = [](const Expr &x) {
+    jit([&](const Expr &z) { return z - x; });
+    return x;
+  };
+  EXPECT_TRUE(
+      fails(Error::Kind::Value, {"another trace"}, [&] { jit(outer); }));
+}
+
 } // namespace
 } // namespace reduc::test

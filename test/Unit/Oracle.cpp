@@ -144,8 +144,9 @@ Interval logSumExp(DType result, const Reals &values) {
   Real exact = largest + std::log(total.value());
   // The exponentials are added in plain float64, as a variance's squares are.
   Real scale = 1 + std::abs(exact);
-  return around(result, exact,
-                std::max(sumBound(result, scale), kFloat64VarTolerance * scale));
+  return around(
+      result, exact,
+      std::max(sumBound(result, scale), kFloat64VarTolerance * scale));
 }
 
 Interval extreme(Kind kind, const Reals &values) {

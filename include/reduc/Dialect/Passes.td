@@ -17,7 +17,7 @@ def Fuse : Reduc_Pass<"reduc-fuse"> {
 
     - **Inlines** each `reduc.map` and `reduc.ifelse` into the ops that read it.
     - **Joins** reductions over the same dims of the same space, if neither
-      feeds the other, into one with a tuple state. A fold joins only folds,
+      feeds the other, into one with a tuple state of bounded size. A fold joins only folds,
       and `best` only one that picks the same elements. Where it takes the example
       layouts to show that two spaces are equal, it leaves a `reduc.same_space`.
     - **Prepares** what is computed from broadcast inputs alone in a small

@@ -10,11 +10,14 @@ namespace reduc::plan {
 /// that a pass over both costs no more than one over each.
 bool canSharePass(const Problem &a, const Problem &b);
 
+/// Whether reductions whose states come to this size are better joined.
+bool isWorthJoining(int64_t stateBytes, bool sharesAnInput);
+
 /// One bit for each dim of `space` along which an array of `shape` is repeated
 /// so often that what is computed from it is worth storing.
 uint32_t repeatedDims(const Ints &space, const Ints &shape);
 
-/// Those two answers for every stage. Calls that agree on them fuse alike.
+/// What those say of every stage. Calls that agree on it fuse alike.
 std::vector<int64_t> fusionClass(const Schedule &schedule,
                                  const Instance &instance);
 

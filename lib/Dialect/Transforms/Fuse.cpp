@@ -81,24 +81,53 @@ void joinEqualSelections(ArrayRef<ReduceOp> group) {
   }
 }
 
+bool shareAnInput(ArrayRef<ReduceOp> members, ReduceOp op) {
+  return llvm::any_of(members, [&](ReduceOp member) {
+    return llvm::any_of(op.getInputs(), [&](Value input) {
+      return llvm::is_contained(member.getInputs(), input);
+    });
+  });
+}
+
+using Groups = SmallVector<SmallVector<ReduceOp>>;
+
 /// Ops at one depth in the graph of stages cannot feed one another.
-void joinSiblings(func::FuncOp function, const Problems &problems) {
+Groups groupSiblings(func::FuncOp function, const Problems &problems) {
   DenseMap<Operation *, int> depths;
-  SmallVector<SmallVector<ReduceOp>> groups;
+  Groups groups;
   for (ReduceOp op : function.getOps<ReduceOp>()) {
     int depth = 0;
     for (Value operand : op.getOperands())
       depth = std::max(depth, depths.lookup(operand.getDefiningOp()));
     depths[op] = ++depth;
-    auto *group = llvm::find_if(groups, [&](ArrayRef<ReduceOp> members) {
-      ReduceOp leader = members.front();
-      return depths[leader] == depth && canJoin(leader, op) &&
-             (readSameInputs(leader, op) ||
-              plan::canSharePass(problems.at(leader), problems.at(op)));
-    });
+    // It may yet become a finish, which it could not once joined to another.
+    if (isMap(op) && llvm::all_of(op.getInputs(), [](Value input) {
+          return input.getDefiningOp<ReduceOp>();
+        }))
+      continue;
+
+    auto findGroup = [&](bool sharing) {
+      return llvm::find_if(groups, [&](ArrayRef<ReduceOp> members) {
+        ReduceOp leader = members.front();
+        int64_t bytes = problems.at(op).traits.stateBytes;
+        for (ReduceOp member : members)
+          bytes += problems.at(member).traits.stateBytes;
+        return depths[leader] == depth &&
+               shareAnInput(members, op) == sharing &&
+               (op.getBest() || plan::isWorthJoining(bytes, sharing)) &&
+               canJoin(leader, op) &&
+               (readSameInputs(leader, op) ||
+                plan::canSharePass(problems.at(leader), problems.at(op)));
+      });
+    };
+    auto *group = findGroup(/*sharing=*/true);
+    group = group == groups.end() ? findGroup(/*sharing=*/false) : group;
     (group == groups.end() ? groups.emplace_back() : *group).push_back(op);
   }
+  return groups;
+}
 
+void joinSiblings(func::FuncOp function, const Groups &groups) {
   for (ArrayRef<ReduceOp> group : groups) {
     ReduceOp leader = group.front();
     for (ReduceOp op : group)
@@ -174,8 +203,10 @@ void fuseFinishers(func::FuncOp function) {
       finishWith(source, map);
 }
 
-/// Equal stages stay apart, since each result must have a buffer of its own.
-void removeDeadOps(func::FuncOp function) {
+/// Drops the stages that nothing reads, but for a last one, and simplifies the
+/// others. Equal stages stay apart, since each result needs a buffer of its
+/// own.
+void simplifyStages(func::FuncOp function) {
   SmallVector<ReduceOp> ops = reductionsOf(function);
   for (ReduceOp op : llvm::reverse(ops)) {
     if (op->use_empty() && !llvm::hasSingleElement(function.getOps<ReduceOp>()))
@@ -197,9 +228,9 @@ LogicalResult fuse(func::FuncOp function) {
 
   for (ReduceOp op : reductionsOf(function))
     inlineProducers(op);
-  removeDeadOps(function);
-  joinSiblings(function, problems);
-  removeDeadOps(function);
+  simplifyStages(function);
+  joinSiblings(function, groupSiblings(function, problems));
+  simplifyStages(function);
 
   if (failed(example = readExample(function)))
     return failure();
@@ -211,7 +242,7 @@ LogicalResult fuse(func::FuncOp function) {
                       return example->instance.layouts[input].shape;
                     }));
   fuseFinishers(function);
-  removeDeadOps(function);
+  simplifyStages(function);
   raiseMaps(function);
   return success();
 }

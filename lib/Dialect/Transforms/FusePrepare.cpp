@@ -52,7 +52,7 @@ private:
   }
 };
 
-void prepare(ReduceOp op, Value value, ArrayRef<plan::Ints> inputShapes) {
+void moveToOwnMap(ReduceOp op, Value value, ArrayRef<plan::Ints> inputShapes) {
   Slice slice(value);
   Values inputs;
   plan::Ints shape;
@@ -110,7 +110,7 @@ void prepareRepeated(ReduceOp op, const plan::Ints &space,
     return y.getDefiningOp()->isBeforeInBlock(x.getDefiningOp());
   });
   for (Value value : ordered)
-    prepare(op, value, inputShapes);
+    moveToOwnMap(op, value, inputShapes);
 }
 
 } // namespace reduc::ir

@@ -151,15 +151,18 @@ private:
 
     Value rank = frame.offset(operands.size(), indices);
     b.forLanes(
-        admitted, concat({perLane(slot), rank}, state), [&](ValueRange lane) {
-          // The last vector of a run overlaps the one before it.
-          Value at = lastRankOffset(lane[0]);
-          Value last = b.load(b.getI64Type(), lastRanks, at);
-          b.when(b.compare(arith::CmpIPredicate::sgt, lane[1], last), [&] {
-            b.store(lane[1], lastRanks, at);
-            heaps.offer(lane[0], lane.drop_front());
-          });
-        });
+        admitted, concat({perLane(slot), rank}, state),
+        [&](ValueRange lane) { offerOnce(lane.front(), lane.drop_front()); });
+  }
+
+  /// The last vector of a run overlaps the one before it.
+  void offerOnce(Value slot, ValueRange entry) {
+    Value rank = entry.front(), at = lastRankOffset(slot);
+    Value last = b.load(b.getI64Type(), lastRanks, at);
+    b.when(b.compare(arith::CmpIPredicate::sgt, rank, last), [&] {
+      b.store(rank, lastRanks, at);
+      heaps.offer(slot, entry);
+    });
   }
 
   /// Only an offset can carry an index into its lanes.
@@ -215,11 +218,8 @@ private:
       places.push_back(frame.offset(result, indices));
     b.forLanes(b.boolean(true), places, [&](ValueRange lane) {
       heaps.drain(lane[0], [&](Value place, ValueRange entry) {
-        Values results(entry.drop_front());
-        if (!op.getFinish().empty())
-          results = b.apply(op.getFinish(), results);
-        Values vacant = b.apply(op.getVacant(), {});
-        results = b.select(heaps.isAbsent(entry), vacant, results);
+        Values results =
+            finishPlace(b, op, entry.drop_front(), heaps.isAbsent(entry));
         for (auto [index, value] : llvm::enumerate(results))
           b.store(
               value, frame.origin(firstResult() + index, "result"),

@@ -68,6 +68,11 @@ Reducer::WithIndex applyWithIndex(mlir::Region &region) {
   };
 }
 
+/// For `best`: the results for one place, which holds `state` unless it is
+/// free.
+Values finishPlace(Emitter &b, ReduceOp op, mlir::ValueRange state,
+                   mlir::Value isFree);
+
 plan::Traits traitsOf(ReduceOp op);
 
 } // namespace reduc::ir

@@ -8,6 +8,12 @@ using arith::CmpIPredicate;
 
 namespace reduc::ir {
 
+Values finishPlace(Emitter &b, ReduceOp op, ValueRange state, Value isFree) {
+  Values results =
+      op.getFinish().empty() ? Values(state) : b.apply(op.getFinish(), state);
+  return b.select(isFree, b.apply(op.getVacant(), {}), results);
+}
+
 Reducer Reducer::sorting(ReduceOp op) {
   int64_t n = op.getBestAttr().getInt();
   auto types = op.getStateTypes();
@@ -53,13 +59,11 @@ Reducer Reducer::sorting(ReduceOp op) {
     return state;
   };
 
-  reducer.finish = [=](Emitter &b, ValueRange best, Value count) mutable {
-    Values results, vacant = b.apply(op.getVacant(), {});
-    for (int64_t place : llvm::seq(n)) {
-      Values own =
-          applyWithIndex<CountOp>(op.getFinish())(b, entry(best, place), count);
-      results.append(b.select(isFree(b, best, place), vacant, own));
-    }
+  reducer.finish = [=](Emitter &b, ValueRange best, Value) {
+    Values results;
+    for (int64_t place : llvm::seq(n))
+      results.append(
+          finishPlace(b, op, entry(best, place), isFree(b, best, place)));
     return results;
   };
   return reducer;

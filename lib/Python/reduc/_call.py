@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypedDict
 
 import numpy as np
 
 from . import _core
 from ._core import Node
-from ._inputs import to_leaf, to_out, to_typed_number
+from ._inputs import libraries_of, to_leaf, to_out
 from ._results import Kind, to_result
 
 if TYPE_CHECKING:
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
 
 Axis = SupportsIndex | Sequence[SupportsIndex] | None
 Order = Literal["commutative", "associative", "fold"]
+
+
+#: Whether `jit` is running a function on traced values.
+is_tracing = ContextVar("is_tracing", default=False)
 
 
 class Skipping(TypedDict, total=False):
@@ -56,24 +62,30 @@ def dtype_name(dtype: DTypeLike) -> str:
 class Call:
     """Computes its results at once, unless one of its operands is being traced."""
 
-    __slots__ = ("is_traced", "kind")
+    __slots__ = ("dim_names", "is_traced", "kind")
 
     #: What a traced call gives its results as.
     defer: type[Deferred]
 
     def __init__(self) -> None:
-        self.is_traced = False
+        # What is called during a trace may have captured traced values.
+        self.is_traced = is_tracing.get()
+        self.dim_names: tuple[object, ...] = ()
         self.kind = Kind.NUMPY
 
     def include(self, other: Call) -> None:
         self.is_traced |= other.is_traced
+        self._line_up(other.dim_names)
         self.kind = max(self.kind, other.kind)
 
     def operand(self, value: Any) -> Node:
         if isinstance(value, Deferred):
             self.is_traced = True
             return value._node
-        node, kind = to_leaf(value)
+        if type(value) is not np.ndarray and "xarray" in libraries_of(value):
+            self._line_up(tuple(value.dims))
+        # A trace freezes what it captures.
+        node, kind = to_leaf(copy.deepcopy(value) if is_tracing.get() else value)
         self.kind = max(self.kind, kind)
         return node
 
@@ -95,18 +107,23 @@ class Call:
         fill: Any = None,
     ) -> _core.Options:
         """A time in `initial` or `fill` takes the unit of `like`."""
+        is_ddof_traced = isinstance(ddof, Deferred)
+        for keyword, name in (("order", order), ("skip", skip)):
+            if not isinstance(name, str | None):
+                raise TypeError(f"{keyword} is a string, not {name!r}")
         return _core.Options(
             _to_dims(axis),
             bool(keepdims),
-            self._optional(_in_unit_of(like, initial)),
+            self._optional(in_unit_of(like, initial)),
             None if dtype is None else dtype_name(dtype),
-            ddof + 0.0,
+            0 if is_ddof_traced else ddof + 0.0,
+            self.operand(ddof) if is_ddof_traced else None,
             order,
             skip,
             None if where is True else self.operand(where),
             self._optional(weights),
             operator.index(min_count),
-            self._optional(_in_unit_of(like, fill)),
+            self._optional(in_unit_of(like, fill)),
         )
 
     def results(self, nodes: list[Node]) -> list[Any]:
@@ -124,8 +141,17 @@ class Call:
         _core.evaluate_into(node, to_out(out))
         return out
 
+    def _line_up(self, names: tuple[object, ...]) -> None:
+        shorter, longer = sorted((self.dim_names, names), key=len)
+        if shorter != longer[len(longer) - len(shorter) :]:
+            raise ValueError(
+                f"reduc broadcasts by position, but the dims {self.dim_names} and "
+                f"{names} do not line up; use xarray.broadcast first"
+            )
+        self.dim_names = longer
+
     def _optional(self, value: Any) -> Node | None:
-        return None if value is None else to_typed_number(value) or self.operand(value)
+        return None if value is None else self.operand(value)
 
 
 def _to_dims(axis: Axis) -> list[int] | None:
@@ -138,7 +164,7 @@ def _to_dims(axis: Axis) -> list[int] | None:
     return [max(-(2**62), min(operator.index(dim), 2**62)) for dim in dims]
 
 
-def _in_unit_of(array: Any, value: Any) -> Any:
+def in_unit_of(array: Any, value: Any) -> Any:
     if isinstance(value, np.datetime64 | np.timedelta64) and hasattr(array, "dtype"):
         if np.can_cast(value.dtype, array.dtype):
             return value.astype(array.dtype)

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 import numpy as np
 
 from . import _core
-from ._call import Call, Deferred, dtype_name
+from ._call import Call, Deferred, dtype_name, in_unit_of
 from ._core import Node
-from ._inputs import to_typed_number
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -24,7 +23,7 @@ def to_node(value: Any) -> Node:
     """What a traced function may return or use: an `Expr`, an array or a number."""
     if value is None:
         raise TypeError("a traced function gave None where a value is needed")
-    return to_typed_number(value) or Call().operand(value)
+    return Call().operand(value)
 
 
 def apply(name: str, *operands: Any) -> Expr:
@@ -121,7 +120,14 @@ class Expr(Deferred):
             "in jit's static="
         )
 
-    __array__ = __float__ = __index__ = __getitem__ = __iter__ = _has_no_elements
+    __array__ = __float__ = __index__ = _has_no_elements
+    __getitem__ = __iter__ = __len__ = _has_no_elements
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(
+            f"a traced value has no {name!r}. One trace serves every shape and type, "
+            "so work those out before the call"
+        )
 
     def __repr__(self) -> str:
         return "<traced value>"
@@ -166,7 +172,8 @@ def ifelse(condition: Any, if_true: Any, if_false: Any, out: Any = None) -> Any:
            [-1, -1, -1]])
     """
     call = Call()
-    operands = [call.operand(x) for x in (condition, if_true, if_false)]
+    sides = in_unit_of(if_false, if_true), in_unit_of(if_true, if_false)
+    operands = [call.operand(x) for x in (condition, *sides)]
     return call.result(_core.apply("ifelse", operands), out)
 
 

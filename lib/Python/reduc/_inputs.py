@@ -34,16 +34,10 @@ def to_leaf(value: Any) -> tuple[Node, Kind]:
         return leaf, Kind.NUMPY
     if is_masked_constant(value):
         return Node.missing(), Kind.NUMPY
+    if value is None or isinstance(value, dict):
+        raise TypeError(f"expected an array or a number, not {type(value).__name__}")
     array, kind = _view(value)
     return Node(array), kind
-
-
-def to_typed_number(value: Any) -> Node | None:
-    """A NumPy scalar as a number, which can go where no array can."""
-    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
-        if (number := Node.plain(value.item())) is not None:
-            return number.cast(value.dtype.name)
-    return None
 
 
 def to_out(out: Any) -> Array:
@@ -54,10 +48,8 @@ def to_out(out: Any) -> Array:
         raise TypeError(
             f"out must be a NumPy array or a PyTorch tensor, not {type(out).__name__}"
         )
-    if isinstance(out, np.ma.MaskedArray) and out.flags.writeable:
-        # It may have no mask yet, or share one with the input.
-        out.unshare_mask()
-        out.mask = np.ma.getmaskarray(out)
+    if isinstance(out, np.ma.MaskedArray) and out.mask is np.ma.nomask:
+        out.mask = False
     return _view_ndarray(out)[0]
 
 

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Hashable, Iterable
-from contextvars import ContextVar
 from types import MethodType
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from . import _core, _tree
-from ._call import Call
+from ._call import Call, is_tracing
 from ._core import Node
 from ._expr import Expr, to_node
 from ._inputs import is_masked_constant
 from ._results import Kind, to_result
-
-#: A function that is called during a trace is inlined, since it may have captured
-#: traced values.
-_is_tracing = ContextVar("is_tracing", default=False)
 
 
 class _Trace(NamedTuple):
@@ -47,7 +43,7 @@ class Jitted:
         if not kwargs and (trace := self._traces.get(len(args))):
             if (arrays := trace.function.run_plain(args)) is not None:
                 return trace.to_results(arrays, Kind.NUMPY)
-        if _is_tracing.get() or any(
+        if is_tracing.get() or any(
             isinstance(value, Expr) for value in (*args, *kwargs.values())
         ):
             return self._apply(args, kwargs, lambda value: Expr(to_node(value)))
@@ -56,6 +52,13 @@ class Jitted:
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """By name where that finds it, as a function is; never with its traces."""
+        name = getattr(self, "__qualname__", "")
+        if getattr(sys.modules.get(self.__module__), name, None) is self:
+            return name
+        return Jitted, (self._function, self._static)
 
     def ir(self, *args: Any, **kwargs: Any) -> str:
         """The fused program for these arguments, as reduc-opt and reduc-run take it."""
@@ -107,14 +110,15 @@ class Jitted:
     def _trace(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], count: int
     ) -> _Trace:
-        arguments = (Expr(Node.argument(index)) for index in range(count))
-        token = _is_tracing.set(True)
+        arguments = [Node.argument(index) for index in range(count)]
+        unused = iter(arguments)
+        token = is_tracing.set(True)
         try:
-            returned = self._apply(args, kwargs, lambda _: next(arguments))
+            returned = self._apply(args, kwargs, lambda _: Expr(next(unused)))
+            results = [to_node(result) for result in _tree.leaves(returned)]
         finally:
-            _is_tracing.reset(token)
-        results = [to_node(result) for result in _tree.leaves(returned)]
-        return _Trace(_core.Function(results, count), _tree.outline(returned))
+            is_tracing.reset(token)
+        return _Trace(_core.Function(results, arguments), _tree.outline(returned))
 
 
 def _identify(name: str | int, value: Any) -> Hashable:
@@ -162,9 +166,9 @@ def jit(function: Callable[..., Any] | None = None, *, static: _Static = ()) -> 
     Expressions run inside the reductions that read them, and reductions over the
     same space share one pass. The function may return tuples, lists and dicts.
 
-    Numbers that are passed are run-time values, and those that it captures are
-    frozen. It is traced again for each value of the `static` arguments, given by
-    name or position, such as an axis.
+    Numbers that are passed are run-time values. What it captures is frozen, and so
+    a captured array is copied. It is traced again for each value of the `static`
+    arguments, given by name or position, such as an axis.
 
     >>> @reduc.jit(static="axis")
     ... def spread(x, scale, axis):

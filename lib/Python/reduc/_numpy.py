@@ -242,7 +242,7 @@ count_nonzero = _define(
 mean = _define(
     "mean",
     _average,
-    """The mean, by `weights` if there are any.
+    """The mean, by `weights` if there are any, which broadcast against `a`.
 
     >>> reduc.mean([1, 2, 7], weights=[3, 2, 1])
     np.float64(2.3333333333333335)

@@ -20,14 +20,14 @@ class Kind(IntEnum):
 
 def to_result(array: Array, kind: Kind) -> Any:
     mask = array.mask
+    if kind > Kind.MASKED and array.is_time:
+        kind = Kind.NUMPY
     if kind is Kind.NUMPY and mask is None:
         return array.to_numpy()
     if kind <= Kind.MASKED:
         return _to_masked(array.to_numpy(), mask)
-    if mask is not None:
-        raise ValueError(
-            "this result can be missing, which a tensor cannot show; give a fill"
-        )
+    if mask is not None and mask.to_numpy().any():
+        raise ValueError("a result is missing, which a tensor cannot show; give a fill")
     if kind is Kind.TORCH:
         return array.to_torch()
     values, jax = array.to_numpy(), sys.modules["jax"]
