@@ -115,9 +115,10 @@ struct ReductionServer {
 
 nb::object serveIfElse(Arguments positional, PyObject *keywords) {
   static const auto kIfElse = jit(ifelse);
-  std::optional<std::vector<Expr>> operands;
-  if (keywords || positional.size() != 3 ||
-      !(operands = toPlainLeaves(positional)))
+  if (keywords || positional.size() != 3)
+    return {};
+  std::optional<std::vector<Expr>> operands = toPlainLeaves(positional);
+  if (!operands)
     return {};
   return toNumPy(
       withoutGil([&] { return kIfElse.run(*operands, context()); }).front());

@@ -232,7 +232,8 @@ LogicalResult fuse(func::FuncOp function) {
   joinSiblings(function, groupSiblings(function, problems));
   simplifyStages(function);
 
-  if (failed(example = readExample(function)))
+  example = readExample(function);
+  if (failed(example))
     return failure();
   for (auto [op, stage, problem] :
        llvm::zip(reductionsOf(function), example->schedule.stages,
