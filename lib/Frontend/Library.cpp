@@ -147,21 +147,26 @@ Definition variance(const Call &call, bool root) {
 Definition logSumExp(const Call &call) {
   enum : uint8_t { Largest, Sum };
   DType real = isFloat(call.element()) ? working(call.element()) : Float64;
-  // Equal infinities would differ by NaN.
-  auto relative = [](const Scalar &x, const Scalar &largest) {
-    return apply(Operator::Exp, {ifelse(isEqual(x, largest), 0, x - largest)});
-  };
+  // A NaN that this loses is in the sum anyway.
   auto largest = [](const State &left, const State &right) {
-    return State{apply(Operator::Maximum, {left[Largest], right[Largest]})};
+    return State{
+        ifelse(left[Largest] < right[Largest], right[Largest], left[Largest])};
   };
-  auto combine = [=](const State &left, const State &right) {
+  auto combine = [](const State &left, const State &right) {
     Scalar rises = left[Largest] < right[Largest];
-    Scalar high = largest(left, right)[Largest];
+    Scalar high = ifelse(rises, right[Largest], left[Largest]);
     Scalar low = ifelse(rises, left[Largest], right[Largest]);
-    return State{high,
-                 ifelse(rises, right[Sum], left[Sum]) +
-                     ifelse(rises, left[Sum], right[Sum]) *
-                         relative(cast(low, Float64), cast(high, Float64))};
+    // Equal infinities would differ by NaN.
+    Scalar gap = ifelse(isEqual(low, high), 0, cast(low, Float64) - high);
+    return State{high, ifelse(rises, right[Sum], left[Sum]) +
+                           ifelse(rises, left[Sum], right[Sum]) *
+                               apply(Operator::Exp, {gap})};
+  };
+  // Beside an infinity, the sum matters only if it is NaN.
+  auto terms = [](const State &anchor, const State &x) {
+    Scalar shift = ifelse(apply(Operator::IsFinite, {anchor[Largest]}),
+                          anchor[Largest], 0);
+    return State{apply(Operator::Exp, {x[Largest] - shift})};
   };
   return {
       .state = {real, Float64},
@@ -182,14 +187,11 @@ Definition logSumExp(const Call &call) {
               .anchored = 1,
               .anchor = largest,
               .sums = {real},
-              .terms =
-                  [=](const State &anchor, const State &x) {
-                    return State{relative(x[Largest], anchor[Largest])};
-                  },
-              .close =
-                  [](const State &anchor, const State &sums, const Scalar &) {
-                    return State{anchor[Largest], sums[0]};
-                  }}};
+              .terms = terms,
+              .close = [](const State &anchor, const State &sums,
+                          const Scalar &) {
+                return State{anchor[Largest], sums[0]};
+              }}};
 }
 
 } // namespace

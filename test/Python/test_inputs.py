@@ -274,7 +274,7 @@ def test_the_functions_behave_as_functions(name):
     assert pickle.loads(pickle.dumps(function)) is function
     assert copy.deepcopy(function) is function
     assert inspect.isroutine(function)
-    assert f"{name}(a" in pydoc.plain(pydoc.render_doc(function))
+    assert re.search(rf"{name}\(\s*a:", pydoc.plain(pydoc.render_doc(function)))
     assert f">>> reduc.{name}(" in function.__doc__
 
 

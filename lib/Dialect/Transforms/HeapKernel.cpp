@@ -149,20 +149,28 @@ private:
     if (Value keep = op.getKeep())
       admitted = b.make<arith::AndIOp>(admitted, b.mapped(keep));
 
-    Value rank = frame.offset(operands.size(), indices);
-    b.forLanes(
-        admitted, concat({perLane(slot), rank}, state),
-        [&](ValueRange lane) { offerOnce(lane.front(), lane.drop_front()); });
+    Values entry = concat(frame.offset(operands.size(), indices), state);
+    // With one heap, its slot is a constant, and need not go through the lanes.
+    if (width == 1)
+      return b.forLanes(admitted, entry,
+                        [&](ValueRange lane) { offerOnce(slot, lane); });
+    b.forLanes(admitted, concat(perLane(slot), entry), [&](ValueRange lane) {
+      offerOnce(lane.front(), lane.drop_front());
+    });
   }
 
-  /// The last vector of a run overlaps the one before it.
+  /// An earlier lane may have raised the bar, and the last vector of a run
+  /// overlaps the one before it.
   void offerOnce(Value slot, ValueRange entry) {
     Value rank = entry.front(), at = lastRankOffset(slot);
-    Value last = b.load(b.getI64Type(), lastRanks, at);
-    b.when(b.compare(arith::CmpIPredicate::sgt, rank, last), [&] {
-      b.store(rank, lastRanks, at);
-      heaps.offer(slot, entry);
-    });
+    Value isNew = b.compare(arith::CmpIPredicate::sgt, rank,
+                            b.load(b.getI64Type(), lastRanks, at));
+    b.when(b.make<arith::AndIOp>(isNew,
+                                 heaps.admitsLater(slot, entry.drop_front())),
+           [&] {
+             b.store(rank, lastRanks, at);
+             heaps.replaceWorst(slot, entry);
+           });
   }
 
   /// Only an offset can carry an index into its lanes.

@@ -92,9 +92,13 @@ void Heaps::replaceRoot(Value slot, ValueRange entry, Value size) {
   store(slot, end.front(), entry);
 }
 
+void Heaps::replaceWorst(Value slot, ValueRange entry) {
+  replaceRoot(slot, entry, b.index(n));
+}
+
 void Heaps::offer(Value slot, ValueRange entry) {
   b.when(isWorse(load(slot, b.index(0)), entry),
-         [&] { replaceRoot(slot, entry, b.index(n)); });
+         [&] { replaceWorst(slot, entry); });
 }
 
 void Heaps::drain(Value slot, function_ref<void(Value, ValueRange)> visit) {

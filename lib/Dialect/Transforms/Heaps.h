@@ -29,7 +29,9 @@ public:
   /// Whether `state` belongs in a heap whose entries all have lower ranks.
   Value admitsLater(Value slot, ValueRange state);
 
-  /// Puts `entry` in place of the worst, if it is better.
+  /// Puts `entry` in place of the worst, which it must be better than.
+  void replaceWorst(Value slot, ValueRange entry);
+  /// The same if it is better, whatever its rank.
   void offer(Value slot, ValueRange entry);
 
   /// Empties a heap, visiting each entry with its place in order, last first.

@@ -325,7 +325,7 @@ nanmax = _define(
     _in_own_type,
     """`max` of the elements that are not NaN or NaT.
 
-    >>> reduc.nanmax(np.array(["2020-05", "NaT"], "datetime64"))
+    >>> reduc.nanmax(np.array(["2020-05", "NaT"], "M8[M]"))
     np.datetime64('2020-05')
     """,
 )
