@@ -22,23 +22,20 @@ struct Locks {
   std::shared_mutex tables;
 };
 
+Locks &locks = *new Locks;
+
 /// A fork waits until no other thread holds one, and the child starts afresh.
-Locks &locks() {
-  static Locks *instance = [] {
-    pthread_atfork(
-        [] {
-          locks().compiler.lock();
-          locks().tables.lock();
-        },
-        [] {
-          locks().tables.unlock();
-          locks().compiler.unlock();
-        },
-        [] { std::construct_at(&locks()); });
-    return new Locks;
-  }();
-  return *instance;
-}
+/// This is set up on loading, since a fork under way misses a new handler.
+[[maybe_unused]] const int kForkHandler = pthread_atfork(
+    [] {
+      locks.compiler.lock();
+      locks.tables.lock();
+    },
+    [] {
+      locks.tables.unlock();
+      locks.compiler.unlock();
+    },
+    [] { std::construct_at(&locks); });
 
 std::atomic<int64_t> compilations = 0;
 std::atomic<double> compileSeconds = 0;
@@ -74,11 +71,10 @@ Compiler::Shared &Compiler::shared() {
   return *instance;
 }
 
-std::shared_mutex &tablesMutex() { return locks().tables; }
+std::shared_mutex &tablesMutex() { return locks.tables; }
 
 Compiler::Compiler()
-    : lock(locks().compiler),
-      handler(context(), [this](Diagnostic &diagnostic) {
+    : lock(locks.compiler), handler(context(), [this](Diagnostic &diagnostic) {
         if (!message.empty() ||
             diagnostic.getSeverity() != DiagnosticSeverity::Error)
           return;
@@ -192,7 +188,7 @@ std::string printModule(ModuleOp module) {
 }
 
 void ModuleDeleter::operator()(Operation *module) const {
-  std::lock_guard guard(locks().compiler);
+  std::lock_guard guard(locks.compiler);
   module->erase();
 }
 

@@ -10,10 +10,14 @@ using namespace frontend;
 
 namespace {
 
+// Not local statics: a child forked while one is being set up would wait for it
+// for ever.
+ProgramTable &table = *new ProgramTable;
+const Context &defaultContext = *new Context;
+
 /// The program for expressions of this form, which is kept for good, and their
 /// leaves as its `arguments`.
 const Traced &programFor(llvm::ArrayRef<Expr> exprs, Arguments &arguments) {
-  static auto *table = new ProgramTable;
   auto graph = postOrder(exprs);
   auto leaves = llvm::filter_to_vector<8>(graph, [](const Node *node) {
     return node->as<Array>() || node->as<Number>();
@@ -22,7 +26,7 @@ const Traced &programFor(llvm::ArrayRef<Expr> exprs, Arguments &arguments) {
     appendArgument(arguments, toArray(*leaf));
   std::string key;
   appendKey(key, graph, exprs);
-  return table->get(key, exprs, {}, leaves);
+  return table.get(key, exprs, {}, leaves);
 }
 
 Array evaluateOne(const Expr &expr, const std::optional<Array> &out,
@@ -32,8 +36,7 @@ Array evaluateOne(const Expr &expr, const std::optional<Array> &out,
 }
 
 const Context &contextOf(const Options &options) {
-  static const Context kDefault;
-  return options.context ? *options.context : kDefault;
+  return options.context ? *options.context : defaultContext;
 }
 
 /// The program of a library call that has no operand but `x` and `ddof`, found

@@ -28,10 +28,9 @@ void setPythonError(const Error &error) {
   PyErr_SetString(type.ptr(), error.what());
 }
 
-const Context &context() {
-  static const Context kContext{.keepOrder = true};
-  return kContext;
-}
+static const Context kContext{.keepOrder = true};
+
+const Context &context() { return kContext; }
 
 static void bindSettings(nb::module_ &module) {
   module.attr("version") = REDUC_VERSION;

@@ -90,9 +90,6 @@ public:
   /// One with room for `helpers` threads. It is never destroyed: its threads
   /// are asleep at exit, and are gone after a fork.
   static Pool &withRoomFor(size_t helpers) {
-    static std::atomic<Pool *> current = nullptr;
-    [[maybe_unused]] static const int kRegistered =
-        pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
     Pool *known = current;
     while (!known || known->mailboxes.size() < helpers) {
       // One that is too small may still be in use, so it is left to sleep.
@@ -103,6 +100,8 @@ public:
     }
     return *known;
   }
+
+  static inline std::atomic<Pool *> current = nullptr;
 
   explicit Pool(size_t size)
       : threads(llvm::hardware_concurrency(size)), mailboxes(size) {}
@@ -142,14 +141,18 @@ private:
   Letter watched;
 };
 
+/// A child has none of the threads, and may pin itself to other CPUs. This is
+/// set up on loading, since a fork under way misses a new handler.
+[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
+  Pool::current = nullptr;
+  knownDefault = 0;
+});
+
 } // namespace
 
 int numThreads() {
   if (int chosen = chosenThreads)
     return chosen;
-  // A forked child may pin itself to other CPUs.
-  [[maybe_unused]] static const int kRegistered =
-      pthread_atfork(nullptr, nullptr, [] { knownDefault = 0; });
   int known = knownDefault;
   return known != 0 ? known : knownDefault = defaultThreads();
 }

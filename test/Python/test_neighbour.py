@@ -154,6 +154,36 @@ def test_a_fork_while_other_threads_compile_and_run(fresh_python):
     fresh_python(PRELUDE, script, REDUC_NUM_THREADS="3")
 
 
+def test_a_fork_under_way_when_another_thread_makes_the_first_call(fresh_python):
+    # The C library ignores a fork handler that is added once a fork has begun.
+    script = """
+        import ctypes
+
+        begun, compiling = threading.Event(), threading.Event()
+
+        def first_calls():
+            begun.wait()
+            use()
+            compiling.set()
+
+        @ctypes.CFUNCTYPE(None)
+        def stall():
+            begun.set()
+            compiling.wait()
+
+        def child():
+            assert threads_started_by(use)
+
+        worker = threading.Thread(target=first_calls)
+        worker.start()
+        register = getattr(ctypes.CDLL(None), "__register_atfork")
+        assert register(stall, None, None, None) == 0
+        in_child(child)
+        worker.join()
+    """
+    fresh_python(PRELUDE, script, REDUC_NUM_THREADS="3")
+
+
 PIN = "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
 
 
