@@ -36,6 +36,18 @@ def before_guard(values):
     return _copy_into(memory[: -mmap.PAGESIZE][-values.nbytes :], values)
 
 
+def beside_guard(view, place):
+    """A copy with the same strides, whose bytes `place` puts against a guard."""
+    if view.size == 0:
+        return view
+    first, end = np.lib.array_utils.byte_bounds(view)
+    memory = place(np.full(end - first, 0x7F, np.uint8))
+    offset = view.ctypes.data - first
+    copy = np.ndarray(view.shape, view.dtype, memory, offset, view.strides)
+    copy[...] = view
+    return copy
+
+
 def unreadable(shape, dtype):
     array = after_guard(np.empty(shape, dtype))
     forbid(array)

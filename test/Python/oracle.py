@@ -113,7 +113,8 @@ def apply(name, *operands, **keywords):
 
 
 # Reducers take one slice in each row, and which of its elements are kept. They give
-# an array, or the lowest and highest that are right.
+# an array, or the lowest and highest that are right. `drift` is a further relative
+# error, for sums that are not compensated.
 
 
 def _within(exact, error, dtype):
@@ -134,11 +135,11 @@ def _real(*dtypes):
     return dtype if dtype.kind == "f" else np.dtype(np.float64)
 
 
-def _sum(x, keep):
+def _sum(x, keep, drift=0):
     if x.dtype.kind != "f":
         return np.sum(x, -1, _widened(x.dtype), where=keep)
     terms = np.where(keep, x, 0).astype(EXACT)
-    error = 64 * _working(x.dtype).eps * abs(terms).sum(-1)
+    error = (64 * _working(x.dtype).eps + drift) * abs(terms).sum(-1)
     return _within(terms.sum(-1), error, x.dtype)
 
 
@@ -162,10 +163,10 @@ def _weighted(x, keep, weights):
     return dtype, np.where(keep, x, 0).astype(np.float64).astype(EXACT), weights
 
 
-def _mean(x, keep, weights=None):
+def _mean(x, keep, weights=None, drift=0):
     dtype, x, weights = _weighted(x, keep, weights)
     terms, total = x * weights, weights.sum(-1)
-    error = 128 * _working(dtype).eps * abs(terms).sum(-1)
+    error = (128 * _working(dtype).eps + drift) * abs(terms).sum(-1)
     return _within(terms.sum(-1) / total, error / total, dtype)
 
 
@@ -180,13 +181,14 @@ def _var(x, keep, weights=None, ddof=0, finish=np.positive):
     return _within(exact, exact * (1e-10 if dtype == np.float64 else 1e-5), dtype)
 
 
-def _logsumexp(x, keep):
+def _logsumexp(x, keep, drift=0):
     dtype = _real(x.dtype)
     x = np.where(keep, x.astype(np.float64), -np.inf)
     largest = x.max(-1, initial=-np.inf)
     rest = np.log(np.exp(x - largest[:, None]).sum(-1, EXACT))
     exact = np.where(np.isfinite(largest), largest + rest, largest)
-    return _within(exact, 64 * _working(dtype).eps * (1 + abs(largest) + rest), dtype)
+    error = 64 * _working(dtype).eps * (1 + abs(largest) + rest) + drift
+    return _within(exact, error, dtype)
 
 
 def _extremum(x, keep, name):
@@ -233,6 +235,8 @@ def _pick(selector, x, keep, n):
         keys = [positions if selector == "first" else -positions]
     else:
         key = np.where(_is_nan(x), np.zeros((), x.dtype), x)
+        if x.dtype.kind in "mM":
+            key = key.astype(np.int64)
         if selector == "max":
             key = -key if x.dtype.kind == "f" else ~key
         keys = [key, ~_is_nan(x)]
@@ -362,6 +366,8 @@ def _vacant_value(dtype, is_position):
         return -1
     if dtype.kind == "f":
         return float("nan")
+    if dtype.kind in "mM":
+        return np.array("NaT", dtype)
     return Value(np.zeros((), dtype), np.True_)
 
 
