@@ -5,9 +5,13 @@
 array([2., 4.])
 """
 
+from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
+from types import ModuleType as _ModuleType
 
 from . import _core, agg
+from ._accumulator import Accumulator
+from ._bins import groupby, points
 from ._core import cache_info, get_num_threads, set_num_threads
 from ._expr import Expr, ifelse, ismissing, position
 from ._jit import Jitted, jit
@@ -42,6 +46,7 @@ if _find_spec("threadpoolctl"):
 
 __version__ = _core.version
 __all__ = [
+    "Accumulator",
     "Expr",
     "Jitted",
     "agg",
@@ -52,6 +57,7 @@ __all__ = [
     "cache_info",
     "count_nonzero",
     "get_num_threads",
+    "groupby",
     "ifelse",
     "ismissing",
     "jit",
@@ -69,6 +75,7 @@ __all__ = [
     "nanstd",
     "nansum",
     "nanvar",
+    "points",
     "position",
     "prod",
     "reduce",
@@ -77,3 +84,10 @@ __all__ = [
     "sum",
     "var",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    # It imports datashader, which is optional and slow to load.
+    if name == "datashader":
+        return _import_module(".datashader", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypedDict
 
 import numpy as np
 
 from . import _core
-from ._core import Node
-from ._inputs import libraries_of, to_leaf, to_out
+from ._core import Array, Node
+from ._inputs import libraries_of, to_array, to_leaf, to_out
 from ._results import Kind, to_result
 
 if TYPE_CHECKING:
@@ -52,6 +52,30 @@ class Deferred:
     def __init__(self, node: Node) -> None:
         self._node = node
 
+    def _as_keys(self) -> Deferred:
+        """What stands for it where a categorical means its codes."""
+        return self
+
+    def _column(self, name: str) -> Deferred:
+        raise TypeError(
+            f"a traced array has no column {name!r}. Pass the columns as arguments"
+        )
+
+
+class Resolved:
+    """An array that is in a graph already, though it is not being traced."""
+
+    __slots__ = ("_chunk", "node")
+
+    def __init__(self, node: Node, chunk: Any) -> None:
+        self.node, self._chunk = node, chunk
+
+    @property
+    def dtype(self) -> Any:
+        is_scalar = getattr(self._chunk, "shape", None) == ()
+        sample = self._chunk if is_scalar else self._chunk[:0]
+        return to_array(sample)[0].to_numpy().dtype
+
 
 def dtype_name(dtype: DTypeLike) -> str:
     if dtype == "bfloat16" or type(dtype).__module__ == "torch":
@@ -70,7 +94,7 @@ class Call:
     def __init__(self) -> None:
         # What is called during a trace may have captured traced values.
         self.is_traced = is_tracing.get()
-        self.dim_names: tuple[object, ...] = ()
+        self.dim_names: tuple[Hashable, ...] = ()
         self.kind = Kind.NUMPY
 
     def include(self, other: Call) -> None:
@@ -82,12 +106,20 @@ class Call:
         if isinstance(value, Deferred):
             self.is_traced = True
             return value._node
-        if type(value) is not np.ndarray and "xarray" in libraries_of(value):
-            self._line_up(tuple(value.dims))
+        if type(value) is not np.ndarray:
+            if type(value) is Resolved:
+                return value.node
+            if "xarray" in libraries_of(value):
+                self._line_up(tuple(value.dims))
         # A trace freezes what it captures.
         node, kind = to_leaf(copy.deepcopy(value) if is_tracing.get() else value)
         self.kind = max(self.kind, kind)
         return node
+
+    def integer(self, value: Any) -> Node:
+        """An extent, which is a run-time value and so may be traced."""
+        is_traced = isinstance(value, Deferred)
+        return self.operand(value if is_traced else operator.index(value))
 
     def options(
         self,
@@ -112,7 +144,7 @@ class Call:
             if not isinstance(name, str | None):
                 raise TypeError(f"{keyword} is a string, not {name!r}")
         return _core.Options(
-            _to_dims(axis),
+            to_dims(axis),
             bool(keepdims),
             self._optional(in_unit_of(like, initial)),
             None if dtype is None else dtype_name(dtype),
@@ -126,10 +158,13 @@ class Call:
             self._optional(in_unit_of(like, fill)),
         )
 
+    def evaluate(self, nodes: list[Node]) -> list[Array]:
+        return _core.evaluate(nodes)
+
     def results(self, nodes: list[Node]) -> list[Any]:
         if self.is_traced:
             return [self.defer(node) for node in nodes]
-        return [to_result(array, self.kind) for array in _core.evaluate(nodes)]
+        return [to_result(array, self.kind) for array in self.evaluate(nodes)]
 
     def result(self, node: Node, out: Any = None) -> Any:
         if out is None:
@@ -141,7 +176,9 @@ class Call:
         _core.evaluate_into(node, to_out(out))
         return out
 
-    def _line_up(self, names: tuple[object, ...]) -> None:
+    def _line_up(self, names: tuple[Hashable, ...]) -> None:
+        if not names:
+            return
         shorter, longer = sorted((self.dim_names, names), key=len)
         if shorter != longer[len(longer) - len(shorter) :]:
             raise ValueError(
@@ -154,7 +191,7 @@ class Call:
         return None if value is None else self.operand(value)
 
 
-def _to_dims(axis: Axis) -> list[int] | None:
+def to_dims(axis: Axis) -> list[int] | None:
     if axis is None:
         return None
     dims: Any = axis if isinstance(axis, tuple | list | range) else [axis]
@@ -165,7 +202,9 @@ def _to_dims(axis: Axis) -> list[int] | None:
 
 
 def in_unit_of(array: Any, value: Any) -> Any:
-    if isinstance(value, np.datetime64 | np.timedelta64) and hasattr(array, "dtype"):
-        if np.can_cast(value.dtype, array.dtype):
-            return value.astype(array.dtype)
+    if isinstance(value, (np.datetime64, np.timedelta64)):
+        # The base of a pandas type with a time zone is NumPy's.
+        dtype = getattr(getattr(array, "dtype", None), "base", None)
+        if isinstance(dtype, np.dtype) and np.can_cast(value.dtype, dtype):
+            return value.astype(dtype)
     return value

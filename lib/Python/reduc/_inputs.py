@@ -28,15 +28,18 @@ def is_masked_constant(value: object) -> bool:
     return type(value).__name__ == "MaskedConstant"
 
 
+def refuse_dask(value: object) -> None:
+    if not libraries_of(value).isdisjoint({"dask", "dask_expr"}):
+        raise TypeError("reduc does not take Dask collections; call .compute() first")
+
+
 def to_leaf(value: Any) -> tuple[Node, Kind]:
     """An array or a number as a node, and the kind of results that it asks for."""
     if (leaf := Node.plain(value)) is not None:
         return leaf, Kind.NUMPY
     if is_masked_constant(value):
         return Node.missing(), Kind.NUMPY
-    if value is None or isinstance(value, dict):
-        raise TypeError(f"expected an array or a number, not {type(value).__name__}")
-    array, kind = _view(value)
+    array, kind = to_array(value)
     return Node(array), kind
 
 
@@ -53,12 +56,13 @@ def to_out(out: Any) -> Array:
     return _view_ndarray(out)[0]
 
 
-def _view(value: Any) -> tuple[Array, Kind]:
+def to_array(value: Any) -> tuple[Array, Kind]:
     if isinstance(value, np.ndarray):
         return _view_ndarray(value)
+    if value is None or isinstance(value, dict):
+        raise TypeError(f"expected an array or a number, not {type(value).__name__}")
+    refuse_dask(value)
     libraries = libraries_of(value)
-    if "dask" in libraries:
-        raise TypeError("reduc does not take Dask collections; call .compute() first")
     if "sparse" in libraries or "scipy" in libraries and hasattr(value, "nnz"):
         raise TypeError(
             f"reduc takes dense arrays, not a sparse {type(value).__name__}"
@@ -66,7 +70,7 @@ def _view(value: Any) -> tuple[Array, Kind]:
     if "xarray" in libraries:
         if not hasattr(value, "ndim"):
             raise TypeError("reduc takes a DataArray, or a Dataset through .reduce()")
-        return _view(value.data)
+        return to_array(value.data)
     if "pandas" in libraries:
         return _view_pandas(value), Kind.NUMPY
     if hasattr(value, "__arrow_c_array__"):
@@ -118,7 +122,7 @@ def _view_pandas(value: Any) -> Array:
         mask = Array.from_numpy(column._mask)
         return Array.from_numpy(column._data).with_mask(mask)
     if hasattr(getattr(column, "dtype", None), "pyarrow_dtype"):
-        return _view(column.__arrow_array__())[0]
+        return to_array(column.__arrow_array__())[0]
     if value.ndim == 2 and not all(isinstance(t, np.dtype) for t in value.dtypes):
         return _copy_together(
             [_view_pandas(column) for _, column in value.items()], np.column_stack

@@ -46,7 +46,7 @@ class Jitted:
         if is_tracing.get() or any(
             isinstance(value, Expr) for value in (*args, *kwargs.values())
         ):
-            return self._apply(args, kwargs, lambda value: Expr(to_node(value)))
+            return self._apply(args, kwargs, _to_expr)
         trace, operands, kind = self._bind(args, kwargs)
         return trace.to_results(trace.function.run(operands), kind)
 
@@ -112,13 +112,25 @@ class Jitted:
     ) -> _Trace:
         arguments = [Node.argument(index) for index in range(count)]
         unused = iter(arguments)
-        token = is_tracing.set(True)
-        try:
-            returned = self._apply(args, kwargs, lambda _: Expr(next(unused)))
-            results = [to_node(result) for result in _tree.leaves(returned)]
-        finally:
-            is_tracing.reset(token)
-        return _Trace(_core.Function(results, arguments), _tree.outline(returned))
+        results, outline = run_traced(
+            lambda: self._apply(args, kwargs, lambda _: Expr(next(unused)))
+        )
+        return _Trace(_core.Function(results, arguments), outline)
+
+
+def run_traced(run: Callable[[], Any]) -> tuple[list[Node], Any]:
+    """The leaves and the outline of what it returns, with every call deferred."""
+    token = is_tracing.set(True)
+    try:
+        returned = run()
+        results = [to_node(result) for result in _tree.leaves(returned)]
+    finally:
+        is_tracing.reset(token)
+    return results, _tree.outline(returned)
+
+
+def _to_expr(value: Any) -> Expr:
+    return value if isinstance(value, Expr) else Expr(to_node(value))
 
 
 def _identify(name: str | int, value: Any) -> Hashable:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from . import _core, _tree
-from ._call import Axis, Call, Order, Skipping, checked
+from ._call import Axis, Call, Order, Skipping, checked, to_dims
 from ._core import Node
 from ._expr import Expr, to_node
-from .agg import Aggregate
+from ._table import Keys, Table, arrays_in
+from .agg import Aggregate, Bound
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -72,34 +73,84 @@ def reduce(
     axis: Axis = None,
     *,
     keepdims: bool = False,
+    data: Any = None,
     where: Any = True,
     out: Any = None,
     **skipping: Unpack[Skipping],
 ) -> Any:
     """Applies a reducer from `reduc.agg` over `axis`, or a tuple or dict of them.
 
-    The keywords hold for each reducer that does not have its own.
+    The keywords hold for each reducer that does not have its own. Strings name columns
+    of `data`.
 
     >>> a = np.array([[3.0, np.nan, 8.0, 1.0]])
     >>> reduc.reduce({"n": agg.count(a), "top": agg.max_n(a, n=2)}, axis=1)
     {'n': array([3]), 'top': array([[8., 3.]])}
     """
-    aggregates = _tree.leaves(reducers)
-    call = Call()
-    for aggregate in aggregates:
-        if not isinstance(aggregate, Aggregate):
-            raise TypeError(
-                "reduce takes reducers such as agg.sum(x), not a "
-                + type(aggregate).__name__
-            )
-        call.include(aggregate._call)
-    options = call.options(
-        axis=axis, keepdims=keepdims, where=where, **checked("reduce", skipping)
+    scan = Scan("reduce", reducers, data, axis, where)
+    if data is not None and not list(arrays_in([where, *_tree.leaves(reducers)])):
+        raise ValueError("no column of the data is named, so there are no rows")
+    options = scan.options(
+        axis=axis,
+        keepdims=keepdims,
+        where=scan.resolve(where),
+        **checked("reduce", skipping),
     )
-    nodes = _core.reduce_all([aggregate._core for aggregate in aggregates], options)
-    outline = _tree.map_leaves(lambda aggregate: aggregate._outline, reducers)
-    if out is None:
-        return _tree.refill(outline, call.results(nodes))
-    if outline is not None:
-        raise TypeError("out needs a single reducer, with a single result")
-    return call.result(nodes[0], out)
+    return scan.deliver(_core.reduce_all(scan.aggregates, options), out)
+
+
+class Scan(Table):
+    """A call that applies a tree of reducers, and reads `operands` besides."""
+
+    __slots__ = ("aggregates", "bound", "dims", "outline")
+
+    def __init__(
+        self, function: str, reducers: Any, data: Any, axis: Axis, *operands: Any
+    ) -> None:
+        is_single = isinstance(reducers, Aggregate)
+        given = [reducers] if is_single else _tree.leaves(reducers)
+        for reducer in given:
+            if not isinstance(reducer, Aggregate):
+                raise TypeError(
+                    f"{function} takes reducers such as agg.sum(x), not a "
+                    + type(reducer).__name__
+                )
+        self.dims = to_dims(axis)
+        super().__init__(data, (*operands, *given), self.dims)
+        self.bound: list[Bound] = list(map(self.resolve, given))
+        self.aggregates = []
+        for bound in self.bound:
+            self.include(bound.call)
+            self.aggregates.append(bound.core)
+        self.outline = (
+            self.bound[0].outline
+            if is_single
+            else _tree.refill(reducers, [bound.outline for bound in self.bound])
+        )
+        for bound in self.bound:
+            for codes in bound.codes:
+                self.check_dims(codes)
+
+    def check_dims(self, keys: Keys) -> None:
+        """Refuses keys that xarray's names show to run along other dims than these."""
+        names, rank = self.dim_names, len(keys.dim_names)
+        if rank == 0 or len(names) < rank:
+            return
+        along = names[:rank]
+        if self.dims is not None and rank < len(names):
+            if not all(-len(names) <= dim < len(names) for dim in self.dims):
+                return  # That is an error of its own.
+            along = tuple(names[d] for d in sorted(d % len(names) for d in self.dims))
+        if along != keys.dim_names:
+            raise ValueError(
+                f"the keys have the dims {keys.dim_names}, but run along {along} of "
+                f"{names}; give the axis"
+            )
+
+    def deliver(self, nodes: list[Node], out: Any = None) -> Any:
+        """The results, in a tree like that of the reducers."""
+        if self.outline is None:
+            return self.result(nodes[0], out)
+        if out is not None:
+            raise TypeError("out needs a single reducer, with a single result")
+        return _tree.refill(self.outline, self.results(nodes))

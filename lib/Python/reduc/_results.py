@@ -1,6 +1,5 @@
 """Results in the kind of array that the caller has."""
 
-import sys
 from enum import IntEnum
 from typing import Any
 
@@ -30,7 +29,9 @@ def to_result(array: Array, kind: Kind) -> Any:
         raise ValueError("a result is missing, which a tensor cannot show; give a fill")
     if kind is Kind.TORCH:
         return array.to_torch()
-    values, jax = array.to_numpy(), sys.modules["jax"]
+    import jax
+
+    values = array.to_numpy()
     # Unless JAX has 64-bit types switched on, it would cut them silently.
     fits = jax.dtypes.canonicalize_dtype(values.dtype) == values.dtype
     return jax.numpy.asarray(values) if fits else values

@@ -8,9 +8,13 @@ def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     if isinstance(tree, dict):
         return {key: map_leaves(function, branch) for key, branch in tree.items()}
     if isinstance(tree, tuple | list):
-        branches = [map_leaves(function, branch) for branch in tree]
-        return getattr(tree, "_make", type(tree))(branches)
+        return rebuild(tree, [map_leaves(function, branch) for branch in tree])
     return function(tree)
+
+
+def rebuild(sequence: Any, branches: Iterable[Any]) -> Any:
+    """A tuple, named tuple or list, as `sequence` is."""
+    return getattr(sequence, "_make", type(sequence))(branches)
 
 
 def leaves(tree: Any) -> list[Any]:
@@ -32,7 +36,7 @@ def arrange_like(model: Any, tree: Any) -> Any:
         return {key: arrange_like(model[key], tree[key]) for key in model}
     if isinstance(model, tuple | list) and isinstance(tree, tuple | list):
         if len(model) == len(tree):
-            return getattr(tree, "_make", type(tree))(map(arrange_like, model, tree))
+            return rebuild(tree, map(arrange_like, model, tree))
     return tree
 
 

@@ -1,8 +1,8 @@
-"""Reducers as values, for `reduc.reduce`.
+"""Reducers as values, for `reduc.reduce`, `reduc.groupby` and `reduc.points`.
 
 They skip NaN, NaT and missing elements unless `skip` says otherwise. A result that
 has no element to come from is *vacant*: `fill`, or else NaN, NaT, -1 for a position,
-and masked for an integer.
+and masked for an integer. A string in place of an array names a column of `data`.
 
 >>> price, day = np.array([3.0, 9.0, np.nan, 4.0]), np.array([10, 11, 12, 13])
 >>> reduc.reduce((agg.last(price), agg.where(agg.max(price), day)))
@@ -13,12 +13,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from . import _core, _tree
 from ._call import Call, Order, Skipping, checked
 from ._core import Node
 from ._expr import Expr, to_node
+from ._table import Keys, Recipe
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -28,6 +29,7 @@ __all__ = [
     "Reducer",
     "all",
     "any",
+    "by",
     "count",
     "first",
     "first_n",
@@ -52,22 +54,42 @@ class _Options(Skipping, total=False):
     dtype: DTypeLike
 
 
-class Aggregate:
-    """A reducer with the arrays that it reads."""
+class Aggregate(Recipe):
+    """A reducer with the arrays that it reads, or with their names."""
 
-    def __init__(self, core: _core.Aggregate, call: Call, outline: Any = None) -> None:
-        self._core = core
-        self._call = call
-        self._outline = outline
+    __slots__ = ()
+
+
+class Bound(NamedTuple):
+    """What an `Aggregate` makes of actual arrays."""
+
+    core: _core.Aggregate
+    call: Call
+    #: The tuples and dicts that its results are returned in.
+    outline: Any = None
+    #: Whether it adds a last dim of picks, and before that a dim for each of these.
+    has_n: bool = False
+    codes: tuple[Keys, ...] = ()
 
 
 def _named(
-    name: str, x: Any, common: _Options, n: int | None = None, **own: Any
+    name: str,
+    x: Any,
+    common: _Options,
+    n: int | None = None,
+    weights: Any = None,
+    **own: Any,
 ) -> Aggregate:
-    call = Call()
-    options = call.options(x, **own, **checked(name, common, _Options))
-    core = _core.Aggregate.named(name, call.operand(x), n, options)
-    return Aggregate(core, call)
+    where = common.pop("where", True)
+    own.update(checked(name, common, _Options))
+
+    def bind(x: Any, weights: Any, where: Any) -> Bound:
+        call = Call()
+        options = call.options(x, weights=weights, where=where, **own)
+        core = _core.Aggregate.named(name, call.operand(x), n, options)
+        return Bound(core, call, None, n is not None)
+
+    return Aggregate(bind, x, weights, where)
 
 
 def count(
@@ -75,6 +97,9 @@ def count(
 ) -> Aggregate:
     """How many elements are not skipped. With no `x`, how many the others read."""
     return _named("count", x, options, initial=initial)
+
+
+COUNT_ROWS = count()
 
 
 def any(x: Any, *, initial: Any = None, **options: Unpack[_Options]) -> Aggregate:
@@ -178,10 +203,37 @@ def where(selector: Aggregate, other: Any = None) -> Aggregate:
         raise TypeError(
             f"where takes a selector such as agg.max(x), not a {type(selector).__name__}"
         )
-    call = Call()
-    call.include(selector._call)
-    core = selector._core.where(None if other is None else call.operand(other))
-    return Aggregate(core, call)
+
+    def bind(inner: Bound, other: Any) -> Bound:
+        call = Call()
+        call.include(inner.call)
+        core = inner.core.where(None if other is None else call.operand(other))
+        return inner._replace(core=core, call=call)
+
+    return Aggregate(bind, selector, other)
+
+
+def by(codes: Any, reducer: Aggregate = COUNT_ROWS, size: Any = None) -> Aggregate:
+    """A reducer for each category, along a new dim. By default it counts.
+
+    `codes` and `size` are as the keys and size of `reduc.groupby`.
+
+    >>> reduc.groupby([0, 0, 1], agg.by([2, 0, 2], agg.sum([1, 2, 3])))
+    array([[2, 0, 1],
+           [0, 0, 3]])
+    """
+    if not isinstance(reducer, Aggregate):
+        raise TypeError(
+            f"by takes a reducer such as agg.sum(x), not a {type(reducer).__name__}"
+        )
+
+    def bind(keys: Keys, inner: Bound) -> Bound:
+        call = Call()
+        call.include(inner.call)
+        core = inner.core.by(*keys.to_nodes(call))
+        return inner._replace(core=core, call=call, codes=(keys, *inner.codes))
+
+    return Aggregate(bind, Keys(codes, size), reducer)
 
 
 class Reducer:
@@ -213,6 +265,15 @@ class Reducer:
         self.empty, self.order = empty, order
 
     def __call__(self, *arrays: Any, **options: Unpack[_Options]) -> Aggregate:
+        where = options.pop("where", True)
+        checked("Reducer", options, _Options)
+
+        def bind(where: Any, *arrays: Any) -> Bound:
+            return self._bind(arrays, where=where, **options)
+
+        return Aggregate(bind, where, *arrays)
+
+    def _bind(self, arrays: Sequence[Any], **options: Any) -> Bound:
         state: Any = None
         results: Any = None
 
@@ -242,9 +303,9 @@ class Reducer:
             combine,
             finish,
             _to_nodes(self.empty),
-            call.options(order=self.order, **checked("Reducer", options, _Options)),
+            call.options(order=self.order, **options),
         )
-        return Aggregate(core, call, _tree.outline(results))
+        return Bound(core, call, _tree.outline(results))
 
 
 def _to_nodes(tree: Any) -> list[Node]:
