@@ -9,7 +9,6 @@ from typing import Any
 
 from . import _core, _tree
 from ._columns import Column, feed
-from ._core import Node
 from ._frames import column_named, may_have_nulls
 from ._parameters import Input, trace_parameters
 from ._results import Kind, to_result
@@ -39,9 +38,7 @@ class Accumulator:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         traced = trace_parameters(function)
-        self._parameters, self._inputs, results, self._outline = traced
-        arguments = [Node.argument(index) for index in range(len(self._inputs))]
-        self._core = _core.Accumulator(results, arguments)
+        self._parameters, self._inputs, self._outline, self._core = traced
         self._kind = Kind.NUMPY
         self._labels: _Labels = {}
         self._lock = threading.Lock()

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from . import _core
 from ._core import Node
 from ._expr import Expr
 from ._jit import run_traced
@@ -23,8 +24,8 @@ class Input(NamedTuple):
 class Traced(NamedTuple):
     parameters: list[str]
     inputs: list[Input]
-    results: list[Node]
     outline: Any
+    core: _core.Accumulator
 
 
 def trace_parameters(function: Callable[..., Any]) -> Traced:
@@ -39,7 +40,8 @@ def trace_parameters(function: Callable[..., Any]) -> Traced:
     arguments = _Arguments(names)
     given = [_Parameter(arguments, Input(index)) for index in range(len(names))]
     results, outline = run_traced(lambda: function(*given))
-    return Traced(names, arguments.inputs, results, outline)
+    core = _core.Accumulator(results, list(map(arguments.node_of, arguments.inputs)))
+    return Traced(names, arguments.inputs, outline, core)
 
 
 class _Arguments:
