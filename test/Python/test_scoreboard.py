@@ -1,7 +1,10 @@
 """The scoreboard reads its cases, catches wrong results, and runs end to end."""
 
 import json
+import re
+import statistics
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +14,18 @@ import reduc
 sys.path.append(str(Path(__file__).parents[2] / "tools" / "reduc-bench"))
 
 from scoreboard.__main__ import main
-from scoreboard.cases import Array, parse_case
-from scoreboard.inputs import make_buffers, with_forward_steps
-from scoreboard.random_cases import draw_cases
-from scoreboard.reference import expect, find_mismatch
-from scoreboard.suites import SUITES
+from scoreboard.arrays import Array
+from scoreboard.bins import cases as binned
+from scoreboard.checking import find_mismatch
+from scoreboard.dims.cases import parse_case
+from scoreboard.dims.inputs import make_buffers, with_forward_steps
+from scoreboard.dims.reference import expect
+from scoreboard.results import Footprint, Results, Row, Timing
+from scoreboard.suites import MEMORY_CASES, SUITES
+from scoreboard.traversals import TRAVERSALS, draw_cases, traversal_of
 
 QUICK = ["--peers=numpy", "--rounds=1"]
+BINS = TRAVERSALS["bins"]
 
 
 @pytest.mark.parametrize(
@@ -49,20 +57,29 @@ def test_parses_case(text: str, shape: tuple[int, ...], dims: tuple[int, ...]) -
         ("sum f32 4x4 dim (1, -1)", "repeated"),
         ("sum f32 4x4[::2] all", "expected 2 steps"),
         ("sum f32 4x4.transpose(1,1) all", "not a permutation"),
+        ("points count", "expected a case such as"),
+        ("points median uniform", "'median' is not one of"),
+        ("points where(sum) uniform", "'sum' is not one of first"),
+        ("points where(max uniform", "expected reducers such as"),
+        ("points count cyclic", "'cyclic' is not one of"),
+        ("groupby sum i32 9 rows 2 groups", "'i32' is not one of"),
+        ("groupby sum f32 9 rows 129 i8 groups", "cannot number 129 groups"),
+        ("groupby count f32 9x2 rows 2 groups", "rows of one dim"),
     ],
 )
 def test_refuses_case(text: str, message: str) -> None:
     with pytest.raises(ValueError, match=message):
-        parse_case(text)
+        traversal_of(text).parse_case(text)
 
 
 def test_suites_parse() -> None:
-    assert all(parse_case(text) for texts in SUITES.values() for text in texts)
+    for texts in (*SUITES.values(), MEMORY_CASES):
+        assert all(traversal_of(text).parse_case(text) for text in texts)
 
 
 def test_draws_follow_the_seed_and_cover_ranks_and_layouts() -> None:
-    texts = draw_cases(200, seed=1)
-    assert texts == draw_cases(200, seed=1) != draw_cases(200, seed=2)
+    texts = draw_cases("dims", 200, seed=1)
+    assert texts == draw_cases("dims", 200, seed=1) != draw_cases("dims", 200, seed=2)
     assert {parse_case(text).rank for text in texts} == {1, 2, 3, 4, 5}
     for layout in (".T", ".transpose", "::2", "::-1"):
         assert any(layout in text for text in texts)
@@ -131,3 +148,131 @@ def test_inaccurate_peer_is_marked_but_timed(
     # NumPy adds float16 rows in float16.
     assert main([*QUICK, "--case=sum f16 5000x2 dim 0"]) == 0
     assert " (!) |" in capsys.readouterr().out
+
+
+def test_binned_draws_cover_both_kinds_of_bins() -> None:
+    texts = draw_cases("bins", 200, seed=1)
+    assert texts == draw_cases("bins", 200, seed=1) != draw_cases("bins", 200, seed=2)
+    cases = [binned.parse_case(text) for text in texts]
+    assert {type(case.bins) for case in cases} == {binned.Canvas, binned.Groups}
+    assert {len(case.shape) for case in cases} == {1, 2}
+    for feature in ("by(", "where(", "_n(", " log", " zoom", " sorted", " hot"):
+        assert any(feature in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("spread", "kept", "in_fullest"),
+    [
+        ("uniform", 1, 0),
+        ("uniform zoom 10", 0.01, 0),
+        ("clustered log", 1, 0),
+        ("skewed", 1, 0.9),
+        ("hot", 1, 1),
+    ],
+)
+def test_points_spread_as_named(spread: str, kept: float, in_fullest: float) -> None:
+    case = binned.parse_case(f"points count f32 100000 rows {spread}")
+    [counts] = BINS.expect(case, BINS.make_buffers(case))
+    assert counts.values.shape == (600, 900)
+    assert counts.values.sum() / 100000 == pytest.approx(kept, rel=0.1)
+    assert counts.values.max() / 100000 == pytest.approx(in_fullest, abs=0.01)
+
+
+def test_binned_reference_agrees_with_a_loop_and_catches_a_dropped_row() -> None:
+    reducers = "var,where(last_n(2)),where(max_n(2),other),by(2,sum)"
+    case = binned.parse_case(f"groupby {reducers} f64 60x2 rows 3 groups")
+    buffers = dict(BINS.make_buffers(case))
+    v = buffers["v"] = buffers["v"].round()  # For ties.
+    bins = defaultdict(list)
+    for row, column in np.argwhere(~np.isnan(v)):
+        bins[buffers["keys"][row], column].append(row)
+
+    def by_loop() -> list[Array]:
+        var, (last, top) = np.zeros((3, 2)), np.zeros((2, 3, 2, 2))
+        sums = np.zeros((3, 2, 2))
+        for (key, column), rows in bins.items():
+            var[key, column] = statistics.pvariance(v[rows, column])
+            last[key, column] = rows[:-3:-1]
+            ranked = sorted(zip(-v[rows, column], rows))
+            top[key, column] = [buffers["other"][row, column] for _, row in ranked[:2]]
+            for row in rows:
+                sums[key, buffers["codes2"][row], column] += v[row, column]
+        return [var, last, top, sums]
+
+    expected = BINS.expect(case, buffers)
+    assert find_mismatch(by_loop(), expected) is None
+    bins[0, 0].pop()
+    for output, want in zip(by_loop()[:2], expected):
+        assert find_mismatch([output], [want])
+
+
+def test_check_tells_a_vacant_bin_from_a_filled_one() -> None:
+    case = binned.parse_case("groupby mean f32 20 rows 50 groups")
+    [want] = BINS.expect(case, BINS.make_buffers(case))
+    assert find_mismatch([want.values], [want]) is None
+    assert "expected nan" in str(find_mismatch([np.nan_to_num(want.values)], [want]))
+
+
+@pytest.mark.parametrize(
+    ("library", "text"),
+    [
+        ("numpy", "points count,mean,max f32 999 rows uniform 9x6 zoom 2"),
+        ("numpy", "points sum,min f64 999 rows clustered 9x6 log"),
+        ("pandas", "groupby var,first f64 99x3x2 rows 12 groups cyclic"),
+        ("polars", "groupby count,last f64 99 rows 200 i16 groups sorted"),
+        ("datashader", "points sum,by(3,max) f32 999 rows clustered 9x6"),
+        ("reduc.datashader", "points where(last_n(2),other) f32 99 rows skewed 9x6"),
+        ("datashader+dask", "points where(first) f32 999 rows clustered 9x6"),
+        ("numbagg", "groupby where(max) f32 99x3 rows 12 groups"),
+        ("flox", "groupby mean f64 99 rows 200 groups sorted"),
+    ],
+)
+def test_binned_contenders_match_the_reference(
+    library: str, text: str, tmp_path: Path
+) -> None:
+    for package in re.findall(r"\w+", library):
+        pytest.importorskip(package)
+    path = tmp_path / "results.json"
+    options = [f"--peers={library}", "--rounds=1", f"--json={path}", f"--case={text}"]
+    assert main(options) == 0
+    [row] = Results.load(path).suites["cases"]
+    assert not row.peer_errors
+    assert row.peers[library].accurate
+    assert row.fastest_peer == (None if library == "reduc.datashader" else library)
+
+
+def test_memory_is_measured_for_each_thread_count(
+    tmp_path: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    path, text = tmp_path / "memory.json", "groupby max f64 99 rows 5000000 groups"
+    assert main(["--memory", f"--json={path}", f"--case={text}"]) == 0
+    assert "| 16 threads |" in " ".join(capsys.readouterr().out.split())
+    footprints = Results.load(path).memory
+    assert [footprint.threads for footprint in footprints] == [1, 2, 16]
+    for footprint in footprints:
+        assert footprint.result_bytes == 40_000_000
+        # Vacant bins hold NaN, so every page of the result is written.
+        assert footprint.growth_bytes > 0.9 * footprint.result_bytes
+
+
+def test_redraws_several_runs_together(
+    tmp_path: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    def saved(name: str, results: Results) -> str:
+        results.save(tmp_path / name)
+        return str(tmp_path / name)
+
+    def timed(suite: str, peer: str, seconds: float) -> Results:
+        row = Row("case", 1.0, peers={peer: Timing(seconds, "", True, True)})
+        return Results(2, {peer: "1"}, {suite: [row]})
+
+    paths = [
+        saved("old", timed("bins", "flox", 3.0)),
+        saved("dims", timed("dims", "jax", 2.0)),
+        saved("memory", Results(2, memory=[Footprint("case", 1, 10**6, 4 * 10**6)])),
+        saved("new", timed("bins", "flox", 7.0)),
+    ]
+    assert main(["--redraw", *paths]) == 0
+    report = capsys.readouterr().out
+    assert re.findall(r"mean (\S+)", report) == ["7.00x", "2.00x"]
+    assert "4.0 (4.00x)" in report

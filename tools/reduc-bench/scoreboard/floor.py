@@ -6,8 +6,7 @@ from collections.abc import Callable
 import numba
 import numpy as np
 
-from .cases import Array, Case
-from .inputs import LINE_BYTES, Buffers
+from .arrays import Array, Buffers
 
 # Threads take a chunk at a time, so that a slow core does not set the pace.
 _CHUNK_WORDS = (2 << 20) // 8
@@ -15,16 +14,10 @@ _CHUNK_WORDS = (2 << 20) // 8
 _STREAM_WORDS = _CHUNK_WORDS // 4
 
 
-def floor_timer(
-    case: Case, buffers: Buffers, result_bytes: int
-) -> Callable[[int], float]:
+def floor_timer(buffers: Buffers, moved_bytes: int) -> Callable[[int], float]:
     """Reads the case's own buffers, and scales the time to the bytes that must move."""
-    operands = dict(buffers)
-    if case.operation == "ifelse column condition" and _has_contiguous_rows(case):
-        del operands["y"]  # Each row is read from one branch only.
-    moved = result_bytes + sum(_touched_bytes(case, b) for b in operands.values())
     chunked = [c for b in buffers.values() if (c := _whole_chunks(b)).size]
-    scale = moved / sum(chunks.nbytes for chunks in chunked)
+    scale = moved_bytes / sum(chunks.nbytes for chunks in chunked)
 
     def time_calls(calls: int) -> float:
         with numba.parallel_chunksize(1):
@@ -60,16 +53,3 @@ def _whole_chunks(buffer: Array) -> Array:
     data = buffer.reshape(-1).view(np.uint8)
     words = data[: data.size - data.size % (8 * _CHUNK_WORDS)].view(np.uint64)
     return words.reshape(-1, 4, _STREAM_WORDS)
-
-
-def _has_contiguous_rows(case: Case) -> bool:
-    return case.order[-1] == case.rank - 1
-
-
-def _touched_bytes(case: Case, buffer: Array) -> int:
-    if case.view(buffer).size == buffer.size:
-        return buffer.nbytes
-    touched = np.zeros(buffer.shape, bool)
-    case.view(touched)[...] = True
-    line_starts = np.arange(0, buffer.size, LINE_BYTES // buffer.itemsize)
-    return int(np.logical_or.reduceat(touched.ravel(), line_starts).sum()) * LINE_BYTES

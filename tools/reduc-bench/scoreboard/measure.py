@@ -1,19 +1,16 @@
 """Checks and times one case."""
 
-from importlib import import_module
-from types import ModuleType
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from .cases import Case
-from .contenders import Contender
-from .inputs import Buffers, make_buffers
-from .reference import Expected, expect, find_mismatch
+from .arrays import Buffers
+from .checking import Expected, find_mismatch
+from .contenders import Contender, load_contenders
 from .results import Row, Timing
 from .timing import Stopwatch, take_turns
-
-PEERS = ("numpy", "torch", "torch.compile", "jax", "bottleneck", "numbagg", "julia")
+from .traversals import traversal_of
 
 # Below this, caches and the waking of threads matter more than memory.
 _LEAST_FLOOR_BYTES = 16 << 20
@@ -21,26 +18,24 @@ _LEAST_FLOOR_BYTES = 16 << 20
 _CALL_COST_BYTES = 4 << 10
 
 
-def load_library(name: str) -> ModuleType:
-    return import_module(f".contenders.{name.replace('.', '_')}", __package__)
-
-
-def measure(case: Case, peers: list[str], rounds: int) -> Row:
-    row = Row(case.text)
-    buffers = make_buffers(case)
-    expected = expect(case, buffers)
+def measure(text: str, libraries: list[str], rounds: int) -> Row:
+    row, traversal = Row(text), traversal_of(text)
+    case = traversal.parse_case(text)
+    buffers = traversal.make_buffers(case)
+    expected = traversal.expect(case, buffers)
+    load = partial(load_contenders, traversal=traversal, case=case, buffers=buffers)
     try:
-        reduc = Stopwatch(_checked_reduc(case, buffers, expected).time_calls, False)
+        reduc = Stopwatch(_checked_reduc(load, expected).time_calls, False)
     except Exception as error:
         row.failure = _describe(error)
         return row
 
-    floors = _floor_stopwatches(case, buffers, expected)
-    shown_only = ["julia"] if buffers["x"].nbytes <= _CALL_COST_BYTES else []
+    floors = _floor_stopwatches(buffers, traversal.bytes_read(case, buffers), expected)
     rivals = [
-        (peer, c.spelling, accurate, Stopwatch(c.time_calls, peer not in shown_only))
-        for peer in peers
-        for c, accurate in _checked_peer(peer, case, buffers, expected, row)
+        (peer, c.spelling, accurate, Stopwatch(c.time_calls, _counts(peer, buffers)))
+        for peer in libraries
+        if peer in traversal.libraries
+        for c, accurate in _checked_peer(peer, load, expected, row)
     ]
     take_turns([reduc, *floors, *(stopwatch for *_, stopwatch in rivals)], rounds)
 
@@ -54,9 +49,18 @@ def measure(case: Case, peers: list[str], rounds: int) -> Row:
     return row
 
 
-def _checked_reduc(case: Case, buffers: Buffers, expected: list[Expected]) -> Contender:
-    contender: Contender = load_library("reduc").contenders(case, buffers)[0]
-    outputs = _outputs(contender)
+def _counts(library: str, buffers: Buffers) -> bool:
+    """Whether it may be the fastest peer."""
+    if library == "julia":
+        return _largest_bytes(buffers) > _CALL_COST_BYTES
+    return not library.startswith("reduc.")
+
+
+def _checked_reduc(
+    load: Callable[[str], list[Contender]], expected: list[Expected]
+) -> Contender:
+    contender = load("reduc")[0]
+    outputs = contender.outputs()
     if mismatch := find_mismatch(outputs, expected):
         raise AssertionError(mismatch)
     for output, want in zip(outputs, expected, strict=True):
@@ -66,19 +70,22 @@ def _checked_reduc(case: Case, buffers: Buffers, expected: list[Expected]) -> Co
 
 
 def _checked_peer(
-    peer: str, case: Case, buffers: Buffers, expected: list[Expected], row: Row
+    peer: str,
+    load: Callable[[str], list[Contender]],
+    expected: list[Expected],
+    row: Row,
 ) -> list[tuple[Contender, bool]]:
     """The contenders that run, and whether each is accurate. Errors go to the row."""
     checked = []
     try:
-        contenders = load_library(peer).contenders(case, buffers)
+        contenders = load(peer)
     except Exception as error:
         row.peer_errors.append(f"{peer}: {_describe(error)}")
         return []
     for contender in contenders:
         try:
             checked.append(
-                (contender, not find_mismatch(_outputs(contender), expected))
+                (contender, not find_mismatch(contender.outputs(), expected))
             )
         except Exception as error:
             row.peer_errors.append(
@@ -88,19 +95,18 @@ def _checked_peer(
 
 
 def _floor_stopwatches(
-    case: Case, buffers: Buffers, expected: list[Expected]
+    buffers: Buffers, bytes_read: int, expected: list[Expected]
 ) -> list[Stopwatch]:
-    if buffers["x"].nbytes < _LEAST_FLOOR_BYTES:
+    if _largest_bytes(buffers) < _LEAST_FLOOR_BYTES:
         return []
     from .floor import floor_timer  # Small cases do without Numba.
 
     result_bytes = sum(want.values.size * want.dtype.itemsize for want in expected)
-    return [Stopwatch(floor_timer(case, buffers, result_bytes), False)]
+    return [Stopwatch(floor_timer(buffers, bytes_read + result_bytes), False)]
 
 
-def _outputs(contender: Contender) -> list[Any]:
-    result = contender.compute()
-    return list(result) if isinstance(result, tuple) else [result]
+def _largest_bytes(buffers: Buffers) -> int:
+    return max(buffer.nbytes for buffer in buffers.values())
 
 
 def _describe(error: Exception) -> str:

@@ -2,26 +2,17 @@
 
 import math
 from collections.abc import Callable
+from itertools import groupby
 from statistics import geometric_mean
 
-from .results import Results, Row, Timing
+from .results import Footprint, Results, Row, Timing
 
 
 def markdown(results: Results) -> str:
-    versions = ", ".join(f"{name} {v}" for name, v in results.versions.items())
-    lines = [
-        f"{results.cores} cores; {versions}.",
-        "Times are in ms, and the speed-up is over the fastest peer.",
-        "`(!)` marks a result outside the error that reduc must keep to.",
-        "A time in brackets does not count: the case measures a call from Python.",
-    ]
-    for suite, rows in results.suites.items():
-        peers = [p for p in results.versions if any(p in row.peers for row in rows)]
-        header = ["Case", "reduc", "Floor", "Of floor", *peers, "Speed-up"]
-        lines += ["", f"## {suite}", ""]
-        lines += _table([header, *(_cells(row, peers) for row in rows)])
-        lines += ["", *_notes(rows)]
-    return "\n".join(lines)
+    parts = [_times(results)] if results.suites else []
+    if results.memory:
+        parts.append(_memory(results.memory))
+    return "\n\n".join(parts)
 
 
 def progress(row: Row) -> str:
@@ -33,6 +24,35 @@ def progress(row: Row) -> str:
 
 def factor(ratio: float | None) -> str:
     return f"{_number(ratio)}x" if ratio else ""
+
+
+def _times(results: Results) -> str:
+    versions = ", ".join(f"{name} {v}" for name, v in results.versions.items())
+    lines = [
+        f"{results.cores} cores; {versions}.",
+        "Times are in ms, and the speed-up is over the fastest peer.",
+        "`(!)` marks a result outside the error that reduc must keep to.",
+        "A time in brackets does not count: it is reduc's own, or it is Julia's",
+        "where the case measures a call from Python.",
+    ]
+    for suite, rows in results.suites.items():
+        peers = [p for p in results.versions if any(p in row.peers for row in rows)]
+        header = ["Case", "reduc", "Floor", "Of floor", *peers, "Speed-up"]
+        lines += ["", f"## {suite}", ""]
+        lines += _table([header, *(_cells(row, peers) for row in rows)])
+        lines += ["", *_notes(rows)]
+    return "\n".join(lines)
+
+
+def _memory(footprints: list[Footprint]) -> str:
+    threads = dict.fromkeys(footprint.threads for footprint in footprints)
+    rows = [["Case", "Result", *(f"{n} thread{'s' * (n > 1)}" for n in threads)]]
+    for (case, size), runs in groupby(footprints, lambda f: (f.case, f.result_bytes)):
+        growths = (run.growth_bytes for run in runs)
+        cells = (f"{growth / 1e6:.1f} ({growth / size:.2f}x)" for growth in growths)
+        rows.append([f"`{case}`", f"{size / 1e6:.1f}", *cells])
+    legend = "How far one call raises the peak resident memory, in MB and in results."
+    return "\n".join(["## memory", "", legend, "", *_table(rows)])
 
 
 def _cells(row: Row, peers: list[str]) -> list[str]:

@@ -40,11 +40,27 @@ class Row:
         return self.floor_seconds / self.reduc_seconds
 
 
+@dataclass(frozen=True)
+class Footprint:
+    case: str
+    threads: int
+    result_bytes: int
+    growth_bytes: int  # Of the peak resident memory, the result included.
+
+
 @dataclass
 class Results:
     cores: int
-    versions: dict[str, str]
-    suites: dict[str, list[Row]]
+    versions: dict[str, str] = field(default_factory=dict)
+    suites: dict[str, list[Row]] = field(default_factory=dict)
+    memory: list[Footprint] = field(default_factory=list)
+
+    def joined(self, later: "Results") -> "Results":
+        """Where both hold a suite, the later one's stands."""
+        if later.cores != self.cores:
+            raise ValueError(f"the runs had {self.cores} and {later.cores} cores")
+        versions, suites = self.versions | later.versions, self.suites | later.suites
+        return Results(self.cores, versions, suites, later.memory or self.memory)
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")
@@ -56,4 +72,5 @@ class Results:
             for i, row in enumerate(rows):
                 peers = {peer: Timing(**time) for peer, time in row["peers"].items()}
                 rows[i] = Row(**row | {"peers": peers})
-        return cls(**saved)
+        memory = [Footprint(**footprint) for footprint in saved.get("memory", [])]
+        return cls(**saved | {"memory": memory})

@@ -1,6 +1,6 @@
 """The fixed cases. Each suite gets a table and a geometric mean of its own."""
 
-from .cases import IFELSE, MASKED
+from .dims.cases import IFELSE, MASKED
 
 SUITES = {
     "dims": [
@@ -51,4 +51,56 @@ SUITES = {
     "masked": [
         f"{operation} f32 4096x8192 dim {dim}" for operation in MASKED for dim in (0, 1)
     ],
+    "bins": [
+        "points count clustered",
+        "points mean clustered",
+        "points std clustered",
+        "points max clustered",
+        "points first clustered",
+        "points last clustered",
+        "points first_n(3) clustered",
+        "points last_n(3) clustered",
+        "points where(max,other) clustered",
+        "points where(first_n(3)) clustered",
+        "points where(last_n(3),other) clustered",
+        "points count uniform",
+        "points mean uniform",
+        "points first_n(3) uniform",
+        "groupby mean f32 20000000 rows 1000 groups",
+        "groupby mean f32 20000000 rows 1000000 groups",
+    ],
+    "bins-extra": [
+        "groupby mean f32 20000000 rows 1000 groups sorted",
+        "groupby mean f32 20000000 rows 1000000 groups sorted",
+        "groupby mean f32 20000000 rows 1000 groups hot",
+        "groupby mean f32 20000000 rows 1000 groups skewed",
+        "points count hot",
+        "points max hot",
+        "points mean uniform zoom 10",
+        "points count clustered log",
+        "points by(8,count) clustered",
+        "points count,mean,max clustered",
+        "points min_n(3) clustered",
+        "groupby sum f64 20000000 rows 1000 groups",
+        "groupby max f64 20000000 rows 1000 groups",
+        "groupby var f64 20000000 rows 1000 groups",
+        "groupby first f64 20000000 rows 1000 groups",
+        "groupby mean f32 480x180x360 rows 12 groups cyclic",
+        "groupby mean f32 1000000 rows 10000000 groups",
+        "points mean f32 1000000 rows uniform 4096x4096",
+        "groupby mean f32 10000 rows 100 groups",
+        "points mean f32 10000 rows clustered",
+    ],
 }
+
+# Large canvases, whose memory must grow with neither the rows nor the threads.
+MEMORY_CASES = [
+    case.format(rows=rows)
+    for case in (
+        "points count f32 {rows} rows uniform 4096x4096",
+        "points mean f32 {rows} rows uniform 4096x4096",
+        "points where(first_n(3),other) f32 {rows} rows uniform 4096x4096",
+        "groupby var f64 {rows} rows 16777216 groups",
+    )
+    for rows in (4_000_000, 40_000_000)
+]

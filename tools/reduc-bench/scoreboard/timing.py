@@ -17,6 +17,9 @@ _BATCH_SECONDS = 200e-6
 # A peer this many times behind the fastest one cannot decide the ratio.
 _HOPELESS_LAG = 4
 _ROUNDS_PER_HOPELESS_TURN = 4
+# A peer's call longer than this sits out rounds in proportion, within a limit.
+_ROUND_SHARE_SECONDS = 0.2
+_MOST_ROUNDS_PER_TURN = 6
 _LONGEST_SPIN_SECONDS = 0.5
 
 
@@ -37,6 +40,13 @@ class Stopwatch:
             else:
                 self.best = min(self.best, seconds / self.batch_size)
 
+    def rounds_per_turn(self, fastest_peer: float) -> int:
+        if not self.is_rival or self.best == math.inf:
+            return 1
+        rounds = min(math.ceil(self.best / _ROUND_SHARE_SECONDS), _MOST_ROUNDS_PER_TURN)
+        hopeless = self.best > _HOPELESS_LAG * fastest_peer
+        return rounds * _ROUNDS_PER_HOPELESS_TURN if hopeless else rounds
+
 
 def take_turns(stopwatches: list[Stopwatch], rounds: int) -> None:
     for round_index in range(rounds):
@@ -44,10 +54,7 @@ def take_turns(stopwatches: list[Stopwatch], rounds: int) -> None:
             (s.best for s in stopwatches if s.is_rival), default=math.inf
         )
         for stopwatch in stopwatches:
-            hopeless = (
-                stopwatch.is_rival and stopwatch.best > _HOPELESS_LAG * fastest_peer
-            )
-            if not hopeless or round_index % _ROUNDS_PER_HOPELESS_TURN == 0:
+            if round_index % stopwatch.rounds_per_turn(fastest_peer) == 0:
                 stopwatch.take_turn()
 
 

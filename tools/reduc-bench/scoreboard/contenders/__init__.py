@@ -1,11 +1,12 @@
 """One module for each library, imported only when it takes part.
 
-Each has a `contenders(case, buffers)` that gives the library's natural ways to compute
-the case, if it has any. The fastest one counts. A peer also has a `VERSION`.
+Each has an `over_dims(case, buffers)`, an `into_bins(case, buffers)` or both, which
+give the library's natural ways to compute the case, if it has any. The fastest one
+counts. A peer also has a `VERSION`.
 
 They are spelled as source text, which `timeit` puts straight into its loop, so that
-no wrapper adds to a call of 200 ns. A spelling names the case's operands, and has
-these fields:
+no wrapper adds to a call of 200 ns. A spelling names the case's operands. Over
+dims, it has these fields:
 
     {operation}, {reducer}   as in `Case`
     {axis}                   None for all dims, else one dim or a tuple of them
@@ -14,12 +15,23 @@ these fields:
     {dim_or_none}            as {axis}; the spelling needs one dim or all
 """
 
+import os
+import re
 import timeit
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
-from ..cases import Case
+import numpy as np
+
+from ..arrays import Array, Buffers
+from ..bins.cases import BinnedCase
+from ..dims.cases import Case
+from ..traversals import Traversal
+
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,20 @@ class Contender:
     spelling: str
     compute: Callable[[], Any]  # Gives an array or a tuple of them.
     time_calls: Callable[[int], float]  # Gives the seconds that so many calls take.
+
+    def outputs(self) -> list[Any]:
+        result = self.compute()
+        return list(result) if isinstance(result, tuple) else [result]
+
+
+def load_library(name: str) -> ModuleType:
+    return import_module("." + re.sub(r"\W", "_", name), __package__)
+
+
+def load_contenders(
+    library: str, traversal: Traversal[Any], case: Any, buffers: Buffers
+) -> list[Contender]:
+    return list(getattr(load_library(library), traversal.entry_point)(case, buffers))
 
 
 def spell(table: Mapping[str, list[str]], case: Case, **fields: object) -> list[str]:
@@ -44,9 +70,26 @@ def spell(table: Mapping[str, list[str]], case: Case, **fields: object) -> list[
     ]
 
 
-def eager(spelling: str, names: dict[str, Any]) -> Contender:
+def spell_reducers(table: Mapping[str, str], case: BinnedCase) -> str:
+    """The table's spelling of each reducer and a comma, or nothing if it lacks one."""
+    if not all(reducer.text in table for reducer in case.reducers):
+        return ""
+    return " ".join(f"{table[reducer.text]}," for reducer in case.reducers)
+
+
+def groups_first(results: Iterable[Array]) -> tuple[Array, ...]:
+    """For a library that puts the groups along the last dim."""
+    return tuple(np.moveaxis(result, -1, 0) for result in results)
+
+
+def eager(
+    spelling: str,
+    names: dict[str, Any],
+    to_arrays: Callable[[Any], Any] = lambda result: result,
+) -> Contender:
+    """`to_arrays` takes the library's own form of a result to reduc's, untimed."""
     timer = timeit.Timer(spelling, globals=names)
-    return Contender(spelling, lambda: eval(spelling, names), timer.timeit)
+    return Contender(spelling, lambda: to_arrays(eval(spelling, names)), timer.timeit)
 
 
 def compiled(

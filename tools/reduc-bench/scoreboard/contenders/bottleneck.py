@@ -1,7 +1,8 @@
 import bottleneck
 
-from ..cases import NAN_FORMS, Case
-from ..inputs import Buffers, numpy_operands
+from ..arrays import Buffers
+from ..dims.cases import NAN_FORMS, Case
+from ..dims.inputs import numpy_operands
 from . import Contender, eager, spell
 
 VERSION: str = bottleneck.__version__
@@ -15,7 +16,7 @@ _SPELLINGS = {
 } | {"sum(x*x)": ["bn.ss(x, {dim_or_none})"]}
 
 
-def contenders(case: Case, buffers: Buffers) -> list[Contender]:
+def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     if case.dtype.name not in _DTYPES:
         return []
     names = {"bn": bottleneck, **numpy_operands(case, buffers)}

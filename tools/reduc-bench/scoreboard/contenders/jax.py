@@ -6,8 +6,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from ..cases import IFELSE, NAN_FORMS, PLAIN, Case
-from ..inputs import Buffers, with_forward_steps
+from ..arrays import Buffers
+from ..dims.cases import IFELSE, NAN_FORMS, PLAIN, Case
+from ..dims.inputs import with_forward_steps
 from . import Contender, compiled, spell
 
 VERSION: str = jax.__version__
@@ -45,7 +46,7 @@ _SPELLINGS = {
 }
 
 
-def contenders(case: Case, buffers: Buffers) -> list[Contender]:
+def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     case, buffers = with_forward_steps(case, buffers)
 
     def jit_on_views(function: Callable[..., Any]) -> Any:

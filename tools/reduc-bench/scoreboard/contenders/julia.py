@@ -12,8 +12,9 @@ from tempfile import NamedTemporaryFile
 
 import numpy as np
 
-from ..cases import IFELSE, Array, Case
-from ..inputs import Buffers, with_forward_steps
+from ..arrays import Array, Buffers
+from ..dims.cases import IFELSE, Case
+from ..dims.inputs import with_forward_steps
 from . import Contender, spell
 
 _NANSUM = "sum(v -> ifelse(isnan(v), zero(v), v), x; {over})"
@@ -63,7 +64,7 @@ def _evaluate(source: str) -> str:
 VERSION = _evaluate("VERSION")
 
 
-def contenders(case: Case, buffers: Buffers) -> list[Contender]:
+def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     buffer_dims = [case.order[dim] for dim in case.dims]
     if "arg" in case.reducer and buffer_dims != sorted(buffer_dims):
         return []  # Positions would be counted in another order.

@@ -1,7 +1,9 @@
 import reduc
 
-from ..cases import IFELSE, MASKED, NAN_FORMS, PLAIN, Case
-from ..inputs import Buffers, numpy_operands
+from ..arrays import Buffers
+from ..bins.cases import BinnedCase, Groups
+from ..dims.cases import IFELSE, MASKED, NAN_FORMS, PLAIN, Case
+from ..dims.inputs import numpy_operands
 from . import Contender, compiled, eager, spell
 
 _CALLS = {
@@ -22,9 +24,23 @@ _TRACED = {
 }
 
 
-def contenders(case: Case, buffers: Buffers) -> list[Contender]:
+def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     names = {"reduc": reduc, **numpy_operands(case, buffers)}
     return [eager(spelling, names) for spelling in spell(_CALLS, case)] + [
         compiled(spelling, names, buffers, reduc.jit)
         for spelling in spell(_TRACED, case)
     ]
+
+
+def into_bins(case: BinnedCase, buffers: Buffers) -> list[Contender]:
+    by = "agg.by({codes}, {reducer}, size={size})"
+    calls = [reducer.spell("agg", "{}", by) for reducer in case.reducers]
+    reducers = f"({', '.join(calls)})" if len(calls) > 1 else calls[0]
+    bins = case.bins
+    if isinstance(bins, Groups):
+        spelling = f"reduc.groupby(keys, {reducers}, size={bins.size})"
+    else:
+        axes = (f"{a}_range={bins.range}, {a}_scale='{bins.scale}'" for a in "xy")
+        canvas = f"width={bins.width}, height={bins.height}, {', '.join(axes)}"
+        spelling = f"reduc.points(x, y, {reducers}, {canvas})"
+    return [eager(spelling, {"reduc": reduc, "agg": reduc.agg, **buffers})]

@@ -5,8 +5,9 @@ from typing import Any
 
 import torch
 
-from ..cases import IFELSE, Case
-from ..inputs import Buffers, with_forward_steps
+from ..arrays import Buffers
+from ..dims.cases import IFELSE, Case
+from ..dims.inputs import with_forward_steps
 from . import Contender, eager, spell
 
 VERSION = str(torch.__version__)
@@ -69,6 +70,6 @@ def names(case: Case, buffers: Buffers) -> dict[str, Any]:
     return {"torch": torch, "inf": math.inf, **tensors}
 
 
-def contenders(case: Case, buffers: Buffers) -> list[Contender]:
+def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     scope = names(case, buffers)
     return [eager(spelling, scope) for spelling in spellings(case)]

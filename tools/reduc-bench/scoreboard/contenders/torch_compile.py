@@ -5,15 +5,15 @@ from functools import partial
 import torch
 from torch._inductor.cpu_vec_isa import pick_vec_isa
 
-from ..cases import Case
-from ..inputs import Buffers
+from ..arrays import Buffers
+from ..dims.cases import Case
 from . import Contender, compiled
 from .torch import names, spellings
 
 VERSION = str(torch.__version__)
 
 
-def contenders(case: Case, buffers: Buffers) -> list[Contender]:
+def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     # Where its probe fails to compile or load, it silently emits scalar code.
     if not pick_vec_isa():
         raise RuntimeError("torch.compile cannot build vector code on this machine")

@@ -1,19 +1,16 @@
 """The data of a case: normal and random, with a tenth NaN or masked if it skips."""
 
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from .cases import IFELSE, MASKED, NAN_FORMS, OPERANDS, Array, Case
-
-# Row-major buffers by operand name. All have the case's rank and take its view.
-Buffers: TypeAlias = dict[str, Array]
-
-LINE_BYTES = 64
+from ..arrays import LINE_BYTES, Array, Buffers, aligned
+from .cases import IFELSE, MASKED, NAN_FORMS, OPERANDS, Case
 
 
 def make_buffers(case: Case) -> Buffers:
+    """All have the case's rank and take its view."""
     random = np.random.default_rng(0)
     names = [name for name in OPERANDS[case.operation] if name not in ("c", "valid")]
     buffers = {name: _draw_values(case, random) for name in names}
@@ -23,12 +20,19 @@ def make_buffers(case: Case) -> Buffers:
         buffers["valid"] = _draw_validity(case, random)
     elif case.operation in NAN_FORMS and case.dtype.kind == "f":
         buffers["x"][~_draw_validity(case, random)] = np.nan
-    return {name: _aligned(buffers[name]) for name in OPERANDS[case.operation]}
+    return {name: aligned(buffers[name]) for name in OPERANDS[case.operation]}
+
+
+def bytes_read(case: Case, buffers: Buffers) -> int:
+    operands = dict(buffers)
+    if case.operation == "ifelse column condition" and _has_contiguous_rows(case):
+        del operands["y"]  # Each row is read from one branch only.
+    return sum(_touched_bytes(case, buffer) for buffer in operands.values())
 
 
 def numpy_operands(case: Case, buffers: Buffers) -> dict[str, Array]:
     if case.operation in MASKED:
-        mask = case.view(_aligned(~buffers["valid"]))
+        mask = case.view(aligned(~buffers["valid"]))
         return {"x": np.ma.MaskedArray(case.view(buffers["x"]), mask)}
     return {name: case.view(buffer) for name, buffer in buffers.items()}
 
@@ -38,7 +42,7 @@ def with_forward_steps(case: Case, buffers: Buffers) -> tuple[Case, Buffers]:
     reversed_dims = tuple(dim for dim, step in enumerate(case.steps) if step < 0)
     if not reversed_dims:
         return case, buffers
-    flipped = {name: _aligned(np.flip(b, reversed_dims)) for name, b in buffers.items()}
+    flipped = {name: aligned(np.flip(b, reversed_dims)) for name, b in buffers.items()}
     return replace(case, steps=tuple(map(abs, case.steps))), flipped
 
 
@@ -75,11 +79,14 @@ def _condition_shape(case: Case) -> list[int]:
     return [n if dim in varying else 1 for dim, n in enumerate(case.buffer_shape)]
 
 
-def _aligned(values: Array) -> Array:
-    """A copy that starts on a cache line, as PyTorch's and JAX's own arrays do."""
-    memory = np.empty(values.nbytes + LINE_BYTES, np.uint8)
-    start = -memory.ctypes.data % LINE_BYTES
-    copy = memory[start : start + values.nbytes].view(values.dtype)
-    copy = copy.reshape(values.shape)
-    copy[...] = values
-    return copy
+def _has_contiguous_rows(case: Case) -> bool:
+    return case.order[-1] == case.rank - 1
+
+
+def _touched_bytes(case: Case, buffer: Array) -> int:
+    if case.view(buffer).size == buffer.size:
+        return buffer.nbytes
+    touched = np.zeros(buffer.shape, bool)
+    case.view(touched)[...] = True
+    line_starts = np.arange(0, buffer.size, LINE_BYTES // buffer.itemsize)
+    return int(np.logical_or.reduceat(touched.ravel(), line_starts).sum()) * LINE_BYTES

@@ -1,9 +1,10 @@
-"""Cases that nobody tuned for, drawn from a seed."""
+"""Cases that nobody tuned for."""
 
 import math
 from random import Random
 
-from .cases import DTYPES, NAN_FORMS, PLAIN
+from ..arrays import DTYPES
+from .cases import NAN_FORMS, PLAIN
 
 # The least and most bytes of a buffer that is tiny, in cache, or large.
 _SIZES = ((64, 4 << 10), (32 << 10, 2 << 20), (64 << 20, 256 << 20))
@@ -15,12 +16,7 @@ _INNER_EXTENTS = (
 _DTYPE_WEIGHTS = dict.fromkeys(DTYPES, 1) | {"f32": 8, "f64": 8}
 
 
-def draw_cases(count: int, seed: int) -> list[str]:
-    random = Random(seed)
-    return [_draw_case(random) for _ in range(count)]
-
-
-def _draw_case(random: Random) -> str:
+def draw_case(random: Random) -> str:
     [dtype] = random.choices(list(_DTYPE_WEIGHTS), list(_DTYPE_WEIGHTS.values()))
     reducer = random.choice(PLAIN + NAN_FORMS if dtype[0] == "f" else PLAIN)
     rank = random.randint(1, 5)

@@ -12,20 +12,12 @@ The shape is that of a row-major buffer, and the dims are those of the view of i
 import math
 import re
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-
-DTYPES: dict[str, np.dtype[Any]] = {"bool": np.dtype(bool)} | {
-    f"{kind}{bits}": np.dtype(f"{kind}{bits // 8}")
-    for kind in "iuf"
-    for bits in (8, 16, 32, 64)
-    if (kind, bits) != ("f", 8)
-}
+from ..arrays import DTYPES, Array
 
 _SKIPPING = ("sum", "prod", "min", "max", "mean", "var", "std", "argmin", "argmax")
 PLAIN = (*_SKIPPING, "any", "all", "count_nonzero")

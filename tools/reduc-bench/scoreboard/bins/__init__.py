@@ -1,0 +1,1 @@
+"""Reductions into bins: `points` and `groupby`."""
