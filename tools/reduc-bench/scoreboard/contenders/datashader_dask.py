@@ -3,7 +3,10 @@
 More partitions would only add canvases to merge.
 """
 
-import dask
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
 import dask.dataframe
 import datashader
 
@@ -13,11 +16,13 @@ from . import CORES, Contender
 from .datashader import points
 from .pandas import make_frame
 
-VERSION: str = dask.__version__
+VERSION = version("dask")
+
+_partition: Callable[..., Any] = dask.dataframe.from_pandas
 
 
 def into_bins(case: BinnedCase, buffers: Buffers) -> list[Contender]:
     if not isinstance(case.bins, Canvas):
         return []
-    frame = dask.dataframe.from_pandas(make_frame(case, buffers), CORES).persist()
+    frame = _partition(make_frame(case, buffers), CORES).persist()
     return [points(case, case.bins, frame, datashader.Canvas)]

@@ -4,6 +4,8 @@ It takes rows along the last dim, so it is handed a transposed view, as xarray d
 """
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import dask.array
 import flox
@@ -15,6 +17,8 @@ from ..bins.cases import BinnedCase, Groups
 from . import CORES, Contender, eager, groups_first, spell_reducers
 
 VERSION: str = flox.__version__
+
+_chunk: Callable[..., Any] = dask.array.from_array
 
 _SKIPPING = ("mean", "var", "std", "first", "last", "min", "max")
 _ARGUMENTS = {
@@ -43,6 +47,6 @@ def into_bins(case: BinnedCase, buffers: Buffers) -> list[Contender]:
     # With further dims, cutting one of those leaves nothing to merge.
     chunk_shape = (math.ceil(v.shape[0] / CORES), *v.shape[1:])
     names = {"flox": flox, "dask": dask, "np": np, "v": v, "keys": buffers["keys"]}
-    names["chunks"] = dask.array.from_array(v, chunk_shape, name=False).persist()
+    names["chunks"] = _chunk(v, chunk_shape, name=False).persist()
     names["groups"] = pd.RangeIndex(case.bins.size)
     return [eager(spelling, names, groups_first) for spelling in spellings]
