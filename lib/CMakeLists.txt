@@ -36,6 +36,8 @@ reduc_library(ReducTarget Target LINK ReducSupport ReducLLVM
 reduc_library(ReducJIT JIT MLIR LINK
   ReducConversion ReducFrontend ReducRuntime ReducTarget MLIRParser)
 
+target_compile_definitions(ReducJIT PRIVATE REDUC_VERSION="${PROJECT_VERSION}")
+
 # The one library that users link. It exports the public API and nothing else.
 add_library(reduc SHARED $<TARGET_OBJECTS:ReducJIT>
             $<TARGET_OBJECTS:ReducFrontend> $<TARGET_OBJECTS:ReducRuntime>

@@ -53,6 +53,8 @@ namespace agg {
 /// A reducer of the library, called as `agg::mean(x, {.weights = w})`.
 struct REDUC_API Named {
   Aggregate operator()(const Expr &x, const Options &options = {}) const;
+  /// For `count`: of the rows, or of what the other aggregates read.
+  Aggregate operator()() const;
 
   /// Throws, listing the names, if there is none such.
   static const Named &find(std::string_view name);
@@ -86,6 +88,11 @@ inline constexpr NamedN first_n{first}, last_n{last}, min_n{min}, max_n{max};
 REDUC_API Aggregate where(const Aggregate &selector);
 /// `other`, which broadcasts, at those positions.
 REDUC_API Aggregate where(const Aggregate &selector, const Expr &other);
+
+/// Applies `aggregate` to each of `size` categories, in a dim of its own after
+/// the bins. The codes are as the keys of `groupby` are.
+REDUC_API Aggregate by(const Expr &codes, const Aggregate &aggregate,
+                       const Expr &size);
 
 } // namespace agg
 } // namespace reduc

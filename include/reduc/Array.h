@@ -84,6 +84,9 @@ public:
   /// mask.
   Array withValidity(const Array &present) const;
   Array withMask(const Array &missing) const;
+  /// The same view with flags of this kind, unless it has some, by which no
+  /// element is missing.
+  Array nullable(Nulls kind = Nulls::Validity) const;
   Nulls nulls() const { return nullKind; }
   /// Throws if there are none.
   const Array &flags() const;

@@ -15,6 +15,10 @@ mlir_tablegen(Dialect/ReducOps.h.inc -gen-op-decls)
 mlir_tablegen(Dialect/ReducOps.cpp.inc -gen-op-defs)
 mlir_tablegen(Dialect/Reduc.md -gen-dialect-doc)
 
+set(LLVM_TARGET_DEFINITIONS Dialect/ReducInterfaces.td)
+mlir_tablegen(Dialect/ReducInterfaces.h.inc -gen-op-interface-decls)
+mlir_tablegen(Dialect/ReducInterfaces.cpp.inc -gen-op-interface-defs)
+
 set(LLVM_TARGET_DEFINITIONS Dialect/Passes.td)
 mlir_tablegen(Dialect/Passes.h.inc -gen-pass-decls -name Transform)
 mlir_tablegen(Dialect/Passes.md -gen-pass-doc)

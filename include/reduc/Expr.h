@@ -109,6 +109,7 @@ REDUC_API Expr ceil(const Expr &x);
 REDUC_API Expr sqrt(const Expr &x);
 REDUC_API Expr exp(const Expr &x);
 REDUC_API Expr log(const Expr &x);
+REDUC_API Expr log10(const Expr &x);
 REDUC_API Expr sin(const Expr &x);
 REDUC_API Expr cos(const Expr &x);
 REDUC_API Expr tanh(const Expr &x);

@@ -58,29 +58,37 @@ public:
 };
 
 namespace detail {
-/// Calls `f` on as many arguments as it takes.
-template <typename F, typename... Exprs>
-auto trace(F &f, const Exprs &...arguments) {
+/// Calls `f` on as many arguments as it takes. Gives what `make` does of
+/// whether there is one result, the results, and the arguments.
+template <typename F, typename Make, typename... Exprs>
+auto trace(F &f, Make make, const Exprs &...arguments) {
   constexpr size_t kCount = sizeof...(Exprs);
   static_assert(kCount <= 32, "jit needs a function of at most 32 reduc::Expr");
+  std::array<Expr, kCount> all{arguments...};
+  auto toList = [](const auto &...results) {
+    return std::vector<Expr>{results...};
+  };
   if constexpr (!std::invocable<F &, Exprs...>)
-    return trace(f, arguments..., Expr::argument(kCount));
+    return trace(f, make, arguments..., Expr::argument(kCount));
   else if constexpr (std::convertible_to<decltype(f(arguments...)), Expr>)
-    return Jitted<kCount, true>({f(arguments...)}, {arguments...});
+    return make(std::true_type(), toList(f(arguments...)), all);
+  else if constexpr (std::same_as<decltype(f(arguments...)), std::vector<Expr>>)
+    return make(std::false_type(), f(arguments...), all);
   else
-    return Jitted<kCount, false>(std::apply(
-                                     [](const auto &...results) {
-                                       return std::vector<Expr>{results...};
-                                     },
-                                     f(arguments...)),
-                                 {arguments...});
+    return make(std::false_type(), std::apply(toList, f(arguments...)), all);
 }
 } // namespace detail
 
-/// Traces `f`, which takes `Expr`s and returns one or a tuple of them, once.
+/// Traces `f` once. It takes `Expr`s, and returns one, or a tuple or vector of
+/// them.
 template <typename F>
 auto jit(F f) {
-  return detail::trace(f);
+  return detail::trace(
+      f, []<bool One, size_t Count>(std::bool_constant<One>,
+                                    std::vector<Expr> results,
+                                    const std::array<Expr, Count> &arguments) {
+        return Jitted<Count, One>(std::move(results), arguments);
+      });
 }
 
 } // namespace reduc

@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include "reduc/Accumulator.h"
 #include "reduc/Aggregates.h"
 #include "reduc/Array.h"
+#include "reduc/Bins.h"
 #include "reduc/Context.h"
 #include "reduc/DType.h"
 #include "reduc/Error.h"

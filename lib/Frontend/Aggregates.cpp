@@ -54,6 +54,12 @@ Aggregate agg::Named::operator()(const Expr &x, const Options &options) const {
       Draft({.kind = kind, .skip = Skip::Both}).add(Role::Element, x), options);
 }
 
+Aggregate agg::Named::operator()() const {
+  if (kind != Kind::Count)
+    throw makeError(Error::Kind::Value, "{} needs something to read", name);
+  return (*this)(true);
+}
+
 Aggregate agg::NamedN::operator()(const Expr &x, int64_t n,
                                   const Options &options) const {
   if (!isSelector(single.kind))
@@ -86,6 +92,13 @@ Aggregate agg::where(const Aggregate &selector) {
 
 Aggregate agg::where(const Aggregate &selector, const Expr &other) {
   return picking(selector, other);
+}
+
+Aggregate agg::by(const Expr &codes, const Aggregate &aggregate,
+                  const Expr &size) {
+  Draft draft(aggregate.expr().node());
+  return Aggregate(
+      draft.binBy(codes, ownSize(size)).finish(describe(draft.reduce)));
 }
 
 Aggregate Reducer::operator()(const Tuple &inputs,
@@ -135,8 +148,9 @@ static llvm::SmallVector<Expr> subjectsOf(const Aggregate &aggregate) {
   return subjects;
 }
 
-std::vector<Expr> reduceAll(std::span<const Aggregate> aggregates,
-                            const Options &options) {
+std::vector<Expr> frontend::applyAll(std::span<const Aggregate> aggregates,
+                                     const Options &options,
+                                     llvm::function_ref<void(Draft &)> adapt) {
   refuseRunOptions(options);
   std::vector<Expr> results;
   for (const Aggregate &aggregate : aggregates) {
@@ -145,6 +159,7 @@ std::vector<Expr> reduceAll(std::span<const Aggregate> aggregates,
     if (draft.reduce.kind == Kind::Count && subjectsOf(aggregate).empty())
       for (const Aggregate &other : aggregates)
         draft.add(Role::Extent, subjectsOf(other));
+    adapt(draft);
     Expr reduction = draft.take(options).finish(describe(draft.reduce));
     results.push_back(reduction);
     for (unsigned index : llvm::seq<unsigned>(1, aggregate.numResults()))
@@ -153,12 +168,13 @@ std::vector<Expr> reduceAll(std::span<const Aggregate> aggregates,
   return results;
 }
 
+std::vector<Expr> reduceAll(std::span<const Aggregate> aggregates,
+                            const Options &options) {
+  return applyAll(aggregates, options, [](Draft &) {});
+}
+
 Expr reduce(const Aggregate &aggregate, const Options &options) {
-  if (aggregate.numResults() != 1)
-    throw makeError(Error::Kind::Value,
-                    "the aggregate has {} results, so it needs reduceAll",
-                    aggregate.numResults());
-  return reduceAll({&aggregate, 1}, options).front();
+  return onlyResult(reduceAll({&aggregate, 1}, options), "reduceAll");
 }
 
 } // namespace reduc

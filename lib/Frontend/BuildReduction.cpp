@@ -8,6 +8,7 @@
 #include "Frontend/Graph.h"
 
 #include "Frontend/Conclusion.h"
+#include "Frontend/Keys.h"
 #include "Frontend/Regions.h"
 #include "Support/Format.h"
 
@@ -39,19 +40,16 @@ struct Mapped {
 class ReductionBuilder {
 public:
   ReductionBuilder(Graph &graph, const Node &node)
-      : graph(graph), b(graph.b), node(node), reduce(*node.as<Reduce>()) {
-    SmallVector<const Node *> read;
-    for (auto [operand, role] : llvm::zip(node.operands, reduce.roles))
-      if (role <= Role::Extent)
-        read.push_back(&operand.node());
-    space = graph.spaceUnder(read);
+      : graph(graph), b(graph.b), node(node), reduce(*node.as<Reduce>()),
+        space(spaceOfElements()), keys(graph, node, space) {
     graph.ensureNotEmpty(space);
     if (reduce.isNumpy && node.find(Role::Where))
       forbidWideningByWhere();
 
-    uint32_t mask = reduce.dims.mask(space.rank());
     for (int dim : llvm::seq(space.rank())) {
-      bool reduced = mask >> dim & 1;
+      bool reduced = keys.reducedDims >> dim & 1;
+      if (reduced && dims.empty())
+        shape.append(keys.sizes.size(), plan::kDynamic);
       if (reduced)
         dims.push_back(dim);
       if (!reduced || reduce.keepdims)
@@ -91,6 +89,14 @@ public:
   }
 
 private:
+  Space spaceOfElements() {
+    SmallVector<const Node *> read;
+    for (auto [operand, role] : llvm::zip(node.operands, reduce.roles))
+      if (role <= Role::Extent)
+        read.push_back(&operand.node());
+    return graph.spaceUnder(read);
+  }
+
   bool is(Kind kind) const { return reduce.kind == kind; }
   bool isLogic() const { return is(Kind::Any) || is(Kind::All); }
 
@@ -149,27 +155,35 @@ private:
     return point;
   }
 
-  /// A `reduc.reduce` over the space, of the best `n` if that is not 0.
+  /// A `reduc.reduce` or `reduc.bin` over the space, of the best `n` if that is
+  /// not 0.
   Operands buildOp(int64_t n, const std::optional<Operand> &start,
                    function_ref<Mapped(const Point &)> map) {
     Region region;
     OpBuilder::InsertPoint after = b.saveInsertionPoint();
-    Mapped mapped = map(read(space.enter(b, region)));
+    Data elements = space.enter(b, region);
+    ir::Values bin = keys.emit(elements);
+    Mapped mapped = map(read(elements));
     const Definition &reducer = mapped.reducer;
     State state = reducer.map ? reducer.map(mapped.elements) : mapped.elements;
     b.make<ir::YieldOp>(emitAs(b, state, reducer.state),
-                        mapped.keep ? mapped.keep->emit(b) : Value());
+                        mapped.keep ? mapped.keep->emit(b) : Value(), bin);
     b.restoreInsertionPoint(after);
 
     plan::Ints extents = shape;
     if (n != 0)
       extents.push_back(n);
-    auto op = b.make<ir::ReduceOp>(
-        llvm::map_to_vector(
-            reducer.results,
-            [&](DType dtype) { return graph.tensorType(dtype, extents); }),
-        space.inputs(), start ? ValueRange(start->values) : ValueRange(), dims,
-        reduce.keepdims);
+    auto types = llvm::map_to_vector(reducer.results, [&](DType dtype) {
+      return graph.tensorType(dtype, extents);
+    });
+    ValueRange inits = start ? ValueRange(start->values) : ValueRange();
+    ir::ReducerOp op;
+    if (keys.empty())
+      op = b.make<ir::ReduceOp>(types, space.inputs(), inits, dims,
+                                reduce.keepdims);
+    else
+      op = b.make<ir::BinOp>(types, space.inputs(), inits, dims,
+                             /*keepdims=*/false, keys.sizes, reduce.keysFit);
     op.getMap().takeBody(region);
     if (n != 0)
       op.setBest(n);
@@ -195,7 +209,11 @@ private:
                          byLoneOp(Operator::Or, DType::Bool, false);
                      Scalar holds = condition(point);
                      if (reduce.n == 0)
-                       return Mapped{any, {holds}};
+                       // The key of a row that is left out must not be checked.
+                       return Mapped{any,
+                                     {holds},
+                                     keys.empty() ? std::nullopt
+                                                  : std::optional(holds)};
                      // The first such has a last dim, and is vacant if there is
                      // none.
                      Definition first{{DType::Bool}, {DType::Bool}, nullptr};
@@ -308,8 +326,8 @@ private:
 
     State minCount = emitPart(Role::MinCount, b);
     flagsVacancy = reduce.n != 0 || !minCount.empty() ||
-                   (mapped.keep && !init && !mapped.reducer.empty &&
-                    !hasPlainVacancy(mapped.reducer));
+                   ((mapped.keep || !keys.empty()) && !init &&
+                    !mapped.reducer.empty && !hasPlainVacancy(mapped.reducer));
     if (flagsVacancy) {
       mapped.vacant.assign(mapped.reducer.results.size(), false);
       mapped.vacant.push_back(true);
@@ -324,6 +342,7 @@ private:
   const Node &node;
   const Reduce &reduce;
   Space space;
+  Keys keys;
   /// The reduced dims, and the shape that they leave.
   plan::Ints dims, shape;
   std::optional<Operand> init;

@@ -8,6 +8,12 @@ Draft &Draft::add(Role role, llvm::ArrayRef<Expr> exprs) {
   return *this;
 }
 
+Draft &Draft::binBy(const Expr &keys, const Expr &size) {
+  reduce.roles.insert(reduce.roles.begin(), {Role::Key, Role::Size});
+  operands.insert(operands.begin(), {keys, size});
+  return *this;
+}
+
 Draft &Draft::take(const Options &options) {
   auto offer = [&](Role role, const std::optional<Expr> &expr) {
     if (expr && (role == Role::Where || !has(role)))
@@ -55,7 +61,28 @@ Expr Draft::finish(std::string_view name) const {
   allow(has(Role::Weights), isOneOf({Mean, Var, Std}), "weights");
   allow(has(Role::MinCount), reduce.n == 0, "min_count");
   allow(reduce.order.has_value(), !reduce.kind, "order");
+  if (reduce.keepdims && has(Role::Key))
+    throw Error(Error::Kind::Value,
+                "bins take the place of the reduced dims, so there is no "
+                "keepdims for them");
   return makeNode(reduce, operands);
+}
+
+Expr onlyResult(const std::vector<Expr> &results, std::string_view plural) {
+  if (results.size() != 1)
+    throw makeError(Error::Kind::Value,
+                    "the aggregate has {} results, so it needs {}",
+                    results.size(), plural);
+  return results.front();
+}
+
+Expr ownSize(const Expr &size) {
+  const Node &node = size.node();
+  if (const auto *array = node.as<Array>();
+      array && Signature::of(node).isScalar() && !isFloat(array->dtype()) &&
+      array->dtype() != DType::Bool)
+    return array->astype(DType::Int64).at<int64_t>();
+  return node.as<Number>() ? Expr(*node.as<Number>()) : size;
 }
 
 void refuseRunOptions(const Options &options) {

@@ -4,6 +4,7 @@
 
 #include "Frontend/Node.h"
 #include "Support/Format.h"
+#include "reduc/Aggregates.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -16,6 +17,8 @@ public:
       : reduce(*node.as<Reduce>()), operands(node.operands) {}
 
   Draft &add(Role role, llvm::ArrayRef<Expr> exprs);
+  /// Adds a dim of bins, before those that it has.
+  Draft &binBy(const Expr &keys, const Expr &size);
   /// Takes the options that it does not have already.
   Draft &take(const Options &options);
   /// Throws if it has an option that its reducer, called `name`, does not take.
@@ -28,6 +31,18 @@ private:
 
   llvm::SmallVector<Expr, 3> operands;
 };
+
+/// The results of `aggregates`, once `adapt` has had each one's draft.
+std::vector<Expr> applyAll(std::span<const Aggregate> aggregates,
+                           const Options &options,
+                           llvm::function_ref<void(Draft &)> adapt);
+
+/// Throws, naming `plural` as the way out, unless there is just one.
+Expr onlyResult(const std::vector<Expr> &results, std::string_view plural);
+
+/// A copy of `size` if it is a number, so that an accumulator can raise it
+/// without changing what else uses it.
+Expr ownSize(const Expr &size);
 
 /// Throws on the options that belong to a call on arrays.
 void refuseRunOptions(const Options &options);

@@ -88,6 +88,7 @@ Expr ceil(const Expr &x) { return makeNode(Ceil, x); }
 Expr sqrt(const Expr &x) { return makeNode(Sqrt, x); }
 Expr exp(const Expr &x) { return makeNode(Exp, x); }
 Expr log(const Expr &x) { return makeNode(Log, x); }
+Expr log10(const Expr &x) { return makeNode(Log10, x); }
 Expr sin(const Expr &x) { return makeNode(Sin, x); }
 Expr cos(const Expr &x) { return makeNode(Cos, x); }
 Expr tanh(const Expr &x) { return makeNode(Tanh, x); }

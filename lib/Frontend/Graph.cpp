@@ -14,6 +14,11 @@ void Space::add(const Operand &tensor, const Node *node) {
   tensors.emplace_back(tensor, node);
 }
 
+void Space::addUnnamed(const Space &other) {
+  for (const Operand &tensor : llvm::make_first_range(other.tensors))
+    add(tensor);
+}
+
 size_t Space::indexOf(const Operand &tensor) const {
   auto isIt = [&](const auto &entry) {
     return entry.first.values == tensor.values;
@@ -130,6 +135,21 @@ Space Graph::spaceUnder(ArrayRef<const Node *> roots) {
   };
   for (const Node *root : roots)
     visit(visit, *root);
+  return space;
+}
+
+Space Graph::expand(Space space, int count) {
+  for (Operand &tensor : llvm::make_first_range(space.tensors)) {
+    tensor.signature.rank += count;
+    for (Value *part : {&tensor.values, &tensor.flags}) {
+      if (!*part || count == 0)
+        continue;
+      auto type = mlir::cast<RankedTensorType>(part->getType());
+      plan::Ints shape(type.getShape());
+      shape.append(count, 1);
+      *part = b.make<ir::ExpandOp>(type.clone(shape), *part);
+    }
+  }
   return space;
 }
 

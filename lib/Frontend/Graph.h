@@ -29,7 +29,10 @@ class Space {
 public:
   /// `node` is null for a tensor that only the op's builder reads.
   void add(const Operand &tensor, const Node *node = nullptr);
+  /// Adds the tensors of `other`, but not as what its nodes stand for.
+  void addUnnamed(const Space &other);
   bool empty() const { return tensors.empty(); }
+  size_t size() const { return tensors.size(); }
   size_t indexOf(const Operand &tensor) const;
   int rank() const;
   ir::Values inputs() const;
@@ -43,6 +46,8 @@ public:
   Scope scopeOf(llvm::ArrayRef<Datum> elements) const;
 
 private:
+  friend class Graph;
+
   llvm::SmallVector<std::pair<Operand, const Node *>> tensors;
 };
 
@@ -62,6 +67,9 @@ public:
 
   /// The arrays and reductions that elementwise expressions read.
   Space spaceUnder(llvm::ArrayRef<const Node *> roots);
+
+  /// The same tensors with `count` more dims at their ends, of extent 1.
+  Space expand(Space space, int count);
 
   /// What is known only inside some regions.
   struct Locals {

@@ -1,10 +1,11 @@
 #include "Frontend/Node.h"
 
+#include "Frontend/Archive.h"
 #include "Support/Format.h"
 
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace reduc::frontend {
@@ -51,6 +52,24 @@ llvm::SmallVector<const Node *, 16> postOrder(llvm::ArrayRef<Expr> roots) {
   return order;
 }
 
+llvm::SmallVector<const Node *, 8>
+leavesOf(llvm::ArrayRef<const Node *> graph) {
+  return llvm::filter_to_vector<8>(graph, [](const Node *node) {
+    return node->as<Array>() || node->as<Number>();
+  });
+}
+
+void requireOwnArguments(llvm::ArrayRef<Expr> results,
+                         std::span<const Expr> arguments) {
+  for (const Node *node : postOrder(results))
+    if (node->as<Argument>() && llvm::none_of(arguments, [&](const Expr &own) {
+          return &own.node() == node;
+        }))
+      throw Error(Error::Kind::Value,
+                  "the function uses a value from another trace; to use one "
+                  "traced function in another, call its lambda");
+}
+
 static bool holds(DType dtype, const Number &number) {
   unsigned bits = 8 * sizeOf(dtype);
   if (std::holds_alternative<uint64_t>(number))
@@ -95,53 +114,16 @@ Array toArray(const Node &leaf) {
   return array.isByteSwapped() ? signless.byteSwapped() : signless;
 }
 
-template <typename... Fields>
-static void append(std::string &key, const Fields &...fields) {
-  (key.append(reinterpret_cast<const char *>(&fields), sizeof fields), ...);
-}
-
-template <typename Enum>
-static uint8_t code(const std::optional<Enum> &value) {
-  return value ? static_cast<uint8_t>(*value) : UINT8_MAX;
-}
-
 void appendKey(std::string &key, const Signature &signature) {
   const ValueType &type = signature.type;
-  append(key, type.dtype, type.weak, type.fits, signature.rank, signature.nulls,
-         signature.timeUnit ? int64_t{*signature.timeUnit} : -1);
-}
-
-static void appendKey(std::string &key, const Reduce &reduce) {
-  const std::optional<Shape> &dims = reduce.dims.listed();
-  append(key, code(reduce.kind), reduce.keepdims, reduce.isNumpy,
-         reduce.needsPosition, reduce.gives, reduce.n, code(reduce.dtype),
-         code(reduce.order), reduce.skip, dims ? dims->size() : SIZE_MAX);
-  for (int64_t dim : dims.value_or(Shape()))
-    append(key, dim);
-  for (Role role : reduce.roles)
-    append(key, role);
+  ByteWriter{key}(type.dtype, type.weak, type.fits, signature.rank,
+                  signature.nulls, signature.timeUnit);
 }
 
 void appendKey(std::string &key, llvm::ArrayRef<const Node *> graph,
                llvm::ArrayRef<Expr> roots) {
-  llvm::SmallDenseMap<const Node *, uint32_t, 16> numbers;
-  for (const Node *node : graph) {
-    numbers.try_emplace(node, numbers.size());
-    append(key, static_cast<uint8_t>(node->payload.index()),
-           static_cast<uint32_t>(node->operands.size()));
-    for (const Expr &operand : node->operands)
-      append(key, numbers[&operand.node()]);
-    std::visit(
-        llvm::makeVisitor(
-            [&](const Array &) { appendKey(key, Signature::of(*node)); },
-            [&](const Number &) { appendKey(key, Signature::of(*node)); },
-            [&](const Reduce &reduce) { appendKey(key, reduce); },
-            [](Missing) {}, [](Position) {},
-            [&](const auto &plain) { append(key, plain); }),
-        node->payload);
-  }
-  for (const Expr &root : roots)
-    append(key, UINT8_MAX, numbers[&root.node()]);
+  writeGraph(key, graph, roots,
+             [&](const Node &leaf) { appendKey(key, Signature::of(leaf)); });
 }
 
 } // namespace reduc::frontend

@@ -43,6 +43,7 @@ enum class Operator : uint8_t {
   Sqrt,
   Exp,
   Log,
+  Log10,
   Sin,
   Cos,
   Tanh,
@@ -84,6 +85,10 @@ enum class Role : uint8_t {
   Where,
   Extent, ///< It is not read.
 
+  // One of each for each dim of bins, in order.
+  Key,
+  Size,
+
   Init,
   Fill,
   MinCount,
@@ -96,6 +101,9 @@ enum class Role : uint8_t {
 
 /// What a selector gives of the elements that it picks.
 enum class Gives : uint8_t { Value, Position, Other };
+
+/// What the first keys of a reduction are. The others are those of `by`.
+enum class Bins : uint8_t { None, Groups, Pixels };
 
 struct Reduce {
   /// Nothing for a user's reducer.
@@ -113,8 +121,19 @@ struct Reduce {
   bool keepdims = false;
   std::optional<DType> dtype = std::nullopt;
   std::optional<Order> order = std::nullopt;
+  Bins bins = Bins::None;
+  /// Whether no key can be past the end.
+  bool keysFit = false;
   /// For each operand.
   llvm::SmallVector<Role> roles = {};
+
+  /// Passes all that decides what it computes to a `ByteWriter` or
+  /// `ByteReader`.
+  static void transfer(auto &bytes, auto &self) {
+    bytes(self.kind, self.skip, self.isNumpy, self.needsPosition, self.gives,
+          self.n, self.dims, self.keepdims, self.dtype, self.order, self.bins,
+          self.keysFit, self.roles);
+  }
 };
 
 struct Node {
@@ -153,6 +172,13 @@ constexpr bool isSelector(Reduction::Kind kind) {
 
 /// Every node under `roots` once, each after its operands.
 llvm::SmallVector<const Node *, 16> postOrder(llvm::ArrayRef<Expr> roots);
+
+/// The arrays and numbers of a graph.
+llvm::SmallVector<const Node *, 8> leavesOf(llvm::ArrayRef<const Node *> graph);
+
+/// Throws if `results` use an argument that is not one of these very nodes.
+void requireOwnArguments(llvm::ArrayRef<Expr> results,
+                         std::span<const Expr> arguments);
 
 /// What type inference knows of a value.
 struct ValueType {

@@ -30,7 +30,7 @@ void fill(ir::Emitter &b, Region &region, ArrayRef<DType> first,
        });
 }
 
-void buildBlockForm(ir::Emitter &b, ir::ReduceOp op,
+void buildBlockForm(ir::Emitter &b, ir::ReducerOp op,
                     const Definition &reducer) {
   const Definition::Block &block = *reducer.block;
   auto anchor = ArrayRef(reducer.state).take_front(block.anchored);
@@ -53,8 +53,8 @@ State finish(const Definition &reducer, ArrayRef<Scalar> state) {
 
 /// Whether `region` does nothing, and so may be left out.
 bool yieldsArguments(Region &region) {
-  auto yield = mlir::cast<ir::YieldOp>(region.front().getTerminator());
-  return !yield.getKeep() &&
+  ir::YieldOp yield = ir::endOf(region);
+  return !yield.getKeep() && yield.getKeys().empty() &&
          llvm::equal(yield.getValues(), region.getArguments());
 }
 
@@ -84,7 +84,7 @@ void addVacancy(Definition &reducer, const std::optional<Scalar> &minCount) {
   reducer.results.push_back(DType::Bool);
 }
 
-void buildRegions(ir::Emitter &b, ir::ReduceOp op, const Definition &reducer,
+void buildRegions(ir::Emitter &b, ir::ReducerOp op, const Definition &reducer,
                   std::optional<DType> init, const State &vacant) {
   ArrayRef<DType> state = reducer.state, results = reducer.results;
   if (!op.getBest())

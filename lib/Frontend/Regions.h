@@ -14,7 +14,7 @@ ir::Values emitAs(ir::Emitter &b, const State &state,
 void addVacancy(Definition &reducer, const std::optional<Scalar> &minCount);
 
 /// Fills in every region of `op` but `map`. `vacant` may be empty.
-void buildRegions(ir::Emitter &b, ir::ReduceOp op, const Definition &reducer,
+void buildRegions(ir::Emitter &b, ir::ReducerOp op, const Definition &reducer,
                   std::optional<DType> init, const State &vacant);
 
 } // namespace reduc::frontend

@@ -197,6 +197,7 @@ DType workingType(Operator op, DType dtype) {
   case Sqrt:
   case Exp:
   case Log:
+  case Log10:
   case Sin:
   case Cos:
   case Tanh:
@@ -275,6 +276,8 @@ Scalar compute(ir::Emitter &b, Operator op, ArrayRef<Scalar> scalars) {
     return x.make<math::ExpOp>();
   case Log:
     return x.make<math::LogOp>();
+  case Log10:
+    return x.make<math::Log10Op>();
   case Sin:
     return x.make<math::SinOp>();
   case Cos:

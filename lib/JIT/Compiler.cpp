@@ -101,6 +101,13 @@ void Compiler::fuse(ModuleOp module) {
   check(manager.run(module), Error::Kind::Internal);
 }
 
+void Compiler::resume(ModuleOp module, unsigned numChunks) {
+  PassManager manager(context());
+  manager.enableVerifier(shared().verifyEachPass);
+  manager.addPass(ir::createResume({numChunks}));
+  check(manager.run(module), Error::Kind::Value);
+}
+
 void Compiler::lower(ModuleOp module, const Passes &passes) {
   ir::CpuPipelineOptions options;
   options.fuse = false;
@@ -143,7 +150,8 @@ Compiled Compiler::compile(ModuleOp module, const Passes &passes) {
         main ? main->getAttrOfType<IntegerAttr>(ir::kLanesAttrName) : nullptr;
     compiled.stages.push_back(
         {kernels,
-         {find(kernels.main), find(kernels.merge), find(kernels.empty)},
+         {find(kernels.main), find(kernels.merge), find(kernels.empty),
+          find(kernels.clear), find(kernels.finish)},
          lanes ? lanes.getInt() : 1});
   }
 

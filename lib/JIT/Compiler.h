@@ -42,6 +42,8 @@ public:
   const std::string &firstMessage() const { return message; }
 
   void fuse(mlir::ModuleOp module);
+  /// Throws if the program cannot take its first arguments in chunks.
+  void resume(mlir::ModuleOp module, unsigned numChunks);
 
   /// Runs the rest of the CPU pipeline.
   void lower(mlir::ModuleOp module, const Passes &passes);

@@ -10,23 +10,16 @@ using namespace frontend;
 
 namespace {
 
-// Not local statics: a child forked while one is being set up would wait for it
-// for ever.
-ProgramTable &table = *new ProgramTable;
 const Context &defaultContext = *new Context;
 
-/// The program for expressions of this form, which is kept for good, and their
-/// leaves as its `arguments`.
+/// The program for expressions of this form, and their leaves as its
+/// `arguments`.
 const Traced &programFor(llvm::ArrayRef<Expr> exprs, Arguments &arguments) {
   auto graph = postOrder(exprs);
-  auto leaves = llvm::filter_to_vector<8>(graph, [](const Node *node) {
-    return node->as<Array>() || node->as<Number>();
-  });
+  auto leaves = leavesOf(graph);
   for (const Node *leaf : leaves)
     appendArgument(arguments, toArray(*leaf));
-  std::string key;
-  appendKey(key, graph, exprs);
-  return table.get(key, exprs, {}, leaves);
+  return engine::programFor(exprs, graph, {}, leaves);
 }
 
 Array evaluateOne(const Expr &expr, const std::optional<Array> &out,

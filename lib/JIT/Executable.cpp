@@ -1,7 +1,6 @@
 #include "JIT/Executable.h"
 
 #include "JIT/PerThread.h"
-#include "Runtime/Memory.h"
 #include "Support/Format.h"
 #include "reduc/Dialect/Reduc.h"
 #include "reduc/Plan/Fusion.h"
@@ -23,6 +22,33 @@ plan::Layout layoutOf(const Array &array) {
   return {plan::Ints(array.shape().begin(), array.shape().end()),
           plan::Ints(array.strides().begin(), array.strides().end()),
           array.encoding()};
+}
+
+/// The number of bins that `argument` gives, if it has a type for that.
+int64_t sizeIn(const Array &argument) {
+  if (argument.rank() > 0)
+    return plan::kDynamic;
+  switch (argument.dtype()) {
+  case DType::Int8:
+    return argument.at<int8_t>();
+  case DType::Int16:
+    return argument.at<int16_t>();
+  case DType::Int32:
+    return argument.at<int32_t>();
+  case DType::Int64:
+    return std::max(argument.at<int64_t>(), plan::kDynamic + 1);
+  default:
+    return plan::kDynamic;
+  }
+}
+
+SmallVector<plan::Layout> layoutsOf(const plan::Schedule &schedule,
+                                    ArrayRef<Array> arguments) {
+  auto layouts = llvm::map_to_vector(arguments, layoutOf);
+  for (auto [index, layout] : llvm::enumerate(layouts))
+    if (schedule.isSize(static_cast<int64_t>(index)))
+      layout.value = sizeIn(arguments[index]);
+  return layouts;
 }
 
 /// Everything that a `Call` depends on, as numbers.
@@ -116,8 +142,8 @@ plan::Instance Form::instantiate(ArrayRef<Array> arguments,
           Error::Kind::Type, "argument {} holds {}, but @{} takes {}", index,
           argument.dtype(), schedule.name, schedule.buffers[index].dtype);
 
-  auto instance = plan::instantiate(
-      schedule, llvm::map_to_vector(arguments, layoutOf), outs);
+  auto instance =
+      plan::instantiate(schedule, layoutsOf(schedule, arguments), outs);
   if (const auto *error = std::get_if<Error>(&instance))
     throw *error;
   return std::get<plan::Instance>(std::move(instance));
@@ -132,11 +158,10 @@ OwningOpRef<ModuleOp> Form::specialize(Compiler &compiler,
     return copy;
   auto attribute = [&](const plan::Layout &layout) {
     return ir::LayoutAttr::get(compiler.context(), layout.shape, layout.strides,
-                               layout.encoding);
+                               layout.encoding, layout.value);
   };
-  for (auto [index, argument] : llvm::enumerate(arguments))
-    function.setArgAttr(index, ir::kLayoutAttrName,
-                        attribute(layoutOf(argument)));
+  for (auto [index, layout] : llvm::enumerate(layoutsOf(schedule, arguments)))
+    function.setArgAttr(index, ir::kLayoutAttrName, attribute(layout));
   function.removeResAttrsAttr();
   for (auto [index, out] : llvm::enumerate(outs))
     if (out)
@@ -148,6 +173,9 @@ Executable::Executable(Compiler &compiler, OwningOpRef<ModuleOp> module)
     : written(compiler, std::move(module)) {
   static std::atomic<int64_t> numCreated = 0;
   id = ++numCreated;
+  for (unsigned argument : llvm::seq(written.schedule.numArguments))
+    if (written.schedule.isSize(argument))
+      sizes.push_back(argument);
 }
 
 Form &Executable::formFor(ArrayRef<Array> arguments, const Passes &passes) {
@@ -174,73 +202,49 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
           bitsOf(passes));
   for (const Array &argument : arguments)
     key.add(argument);
+  for (size_t argument : sizes)
+    key.add(argument < arguments.size() ? sizeIn(arguments[argument]) : 0);
   for (const Array *out : outs)
     out ? key.add(*out) : key.add(-1);
   auto *recent = perThread<RecentCalls>();
   if (recent && llvm::equal(recent->slotFor(key).key, key.words))
     return recent->slotFor(key).call;
 
-  auto call = std::make_shared<Call>();
   Form &form = formFor(arguments, passes);
   const plan::Schedule &schedule = form.schedule;
-  call->form = &form;
   std::vector<std::optional<plan::Layout>> layouts(schedule.results.size());
   for (auto [layout, out] : llvm::zip(layouts, outs))
     if (out)
       layout = layoutOf(*out);
-  call->instance = form.instantiate(arguments, layouts);
+  plan::Instance instance = form.instantiate(arguments, layouts);
   if (context.keepOrder && outs.empty()) {
     for (auto [index, layout] : llvm::enumerate(layouts))
-      layout = plan::layoutLikeInput(schedule, call->instance, index);
-    call->instance = form.instantiate(arguments, layouts);
+      layout = plan::layoutLikeInput(schedule, instance, index);
+    instance = form.instantiate(arguments, layouts);
   }
   Form::LayoutClass layoutClass{bitsOf(passes), {}};
-  for (auto [stage, problem] :
-       llvm::zip(schedule.stages, call->instance.problems))
+  for (auto [stage, problem] : llvm::zip(schedule.stages, instance.problems))
     if (!stage.kernels)
       layoutClass.second.push_back(
           plan::choosePlan(problem, passes.orderLoops));
-  call->compiled =
-      &findOrMake(form.compiled, layoutClass, [&](Compiler &compiler) {
+  const Compiled &compiled =
+      findOrMake(form.compiled, layoutClass, [&](Compiler &compiler) {
         return compiler.compile(*form.specialize(compiler, arguments, layouts),
                                 passes);
       });
-  for (auto [code, stage, problem] : llvm::zip(
-           call->compiled->stages, schedule.stages, call->instance.problems))
-    call->launches.emplace_back(code.kernels, code.loaded, stage, problem);
+  auto call = std::make_shared<Call>(form, std::move(instance), compiled);
   if (recent)
     recent->slotFor(key) = {{key.words.begin(), key.words.end()}, call};
   return call;
 }
 
-void Call::run(ArrayRef<Array> arguments, Outs outs, const Context &context,
-               function_ref<void(const Array &)> deliver) const {
-  const plan::Schedule &schedule = form->schedule;
-  SmallVector<const Array *, 8> buffers(schedule.buffers.size());
-  for (auto [index, argument] : llvm::enumerate(arguments))
-    buffers[index] = &argument;
-  for (const auto &[index, constant] : form->constants)
-    buffers[index] = &constant;
-  for (auto [result, out] : llvm::zip(schedule.results, outs))
-    if (out)
-      buffers[result] = out;
-
-  // Everything is allocated first, so that a failure leaves `outs` untouched.
-  SmallVector<Array, 2> allocated;
-  allocated.reserve(llvm::count(buffers, nullptr));
-  SmallVector<intptr_t, 8> origins;
-  for (auto [index, buffer] : llvm::enumerate(buffers)) {
-    if (!buffer)
-      buffer = &allocated.emplace_back(runtime::allocateArray(
-          schedule.buffers[index].dtype, instance.layouts[index].shape,
-          Strides(instance.layouts[index].strides), context));
-    origins.push_back(runtime::originOf(*buffer));
-  }
-
-  for (const runtime::Launch &launch : launches)
-    launch.run(origins, context);
-  for (int64_t result : schedule.results)
-    deliver(*buffers[result]);
+Executable &Executable::resumed(ArrayRef<Array> arguments, unsigned numChunks) {
+  Form &form = formFor(arguments, {});
+  return *findOrMake(form.resumed, numChunks, [&](Compiler &compiler) {
+    auto module = form.specialize(compiler, arguments, {});
+    compiler.resume(*module, numChunks);
+    return std::make_shared<Executable>(compiler, std::move(module));
+  });
 }
 
 void appendArgument(Arguments &arguments, const Array &array) {

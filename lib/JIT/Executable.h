@@ -6,15 +6,15 @@
 
 #pragma once
 
-#include "JIT/Compiler.h"
+#include "JIT/Call.h"
 #include "reduc/Program.h"
 
 #include <list>
 
 namespace reduc::engine {
 
-/// For each result, the array that its kernel writes to, or null to allocate.
-using Outs = llvm::ArrayRef<const Array *>;
+class Executable;
+
 using OutLayouts = llvm::ArrayRef<std::optional<plan::Layout>>;
 
 /// The stages of a program, as it was written or as it was fused.
@@ -38,22 +38,8 @@ struct Form {
   llvm::DenseMap<int64_t, Array> constants;
   std::unique_ptr<mlir::Operation, ModuleDeleter> module;
   std::list<std::pair<LayoutClass, Compiled>> compiled;
-};
-
-/// All of a call but the addresses of its arrays.
-struct Call {
-  const Form *form;
-  plan::Instance instance;
-  const Compiled *compiled;
-  std::vector<runtime::Launch> launches;
-
-  const plan::Ints &shapeOfResult(size_t index) const {
-    return instance.layouts[form->schedule.results[index]].shape;
-  }
-
-  /// Passes each result to `deliver`, in order.
-  void run(llvm::ArrayRef<Array> arguments, Outs outs, const Context &context,
-           llvm::function_ref<void(const Array &)> deliver) const;
+  /// For a number of arguments that come in chunks.
+  std::list<std::pair<unsigned, std::shared_ptr<Executable>>> resumed;
 };
 
 class Executable {
@@ -71,15 +57,18 @@ public:
   std::shared_ptr<const Call> prepare(llvm::ArrayRef<Array> arguments,
                                       Outs outs, const Context &context);
 
+  /// The program as it is fused for these arrays, after `reduc-resume`. It must
+  /// not be fused again.
+  Executable &resumed(llvm::ArrayRef<Array> arguments, unsigned numChunks);
+
 private:
   /// Unlike its address, this is never used again.
   int64_t id;
   Form written;
+  /// The arguments that are numbers of bins.
+  llvm::SmallVector<size_t> sizes;
   std::list<std::pair<std::vector<int64_t>, Form>> fused;
 };
-
-/// The plan of `call` in words.
-std::string explain(const Call &call, const Context &context);
 
 /// Each array, followed by its flags if it has missing elements.
 using Arguments = llvm::SmallVector<Array, 4>;

@@ -23,45 +23,92 @@ static std::string describeLanes(const plan::Plan &plan, int64_t lanes) {
   return text;
 }
 
-static std::string describeStage(const Compiled::Stage &code,
-                                 const plan::Problem &problem,
-                                 const plan::Tasks &tasks, int threads) {
+static std::string line(std::string_view label, const std::string &value) {
+  return fmt::format("  {:<8} {}\n", label, value);
+}
+
+static std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+static std::string describeLoops(const Compiled::Stage &code,
+                                 const plan::Tasks &tasks) {
   const plan::Plan &plan = code.kernels.plan;
   std::string text;
-  auto line = [&](std::string_view label, const std::string &value) {
-    text += fmt::format("  {:<8} {}\n", label, value);
-  };
   for (auto [index, loop, cut] : llvm::enumerate(plan.loops, tasks.cuts))
-    line(fmt::format("loop {}", index),
-         fmt::format(
-             "{} dim{} {}, {} iterations{}", loop.reduced ? "reduces" : "keeps",
-             loop.dims.size() > 1 ? "s" : "", fmt::join(loop.dims, ", "),
-             cut.extent,
-             cut.pieces > 1 ? fmt::format(" in {} pieces", cut.pieces) : ""));
-  line("lanes", describeLanes(plan, code.lanes));
-  if (code.kernels.split && plan.stripRows != 0)
-    line("strip", fmt::format("{} rows at a time", plan.stripRows));
-  line("state", fmt::format("{} bytes", problem.traits.stateBytes));
-  int64_t used = tasks.threaded ? std::min<int64_t>(threads, tasks.count()) : 1;
-  line("tasks", fmt::format("{} on {} thread{}", tasks.count(), used,
-                            used == 1 ? "" : "s"));
-  line("scratch", fmt::format("{} bytes", tasks.scratchBytes));
-  return text;
+    if (index + plan.binLoops.value_or(0) < plan.loops.size())
+      text += line(fmt::format("loop {}", index),
+                   fmt::format("{} dim{} {}, {} iterations{}",
+                               loop.reduced ? "reduces" : "keeps",
+                               loop.dims.size() > 1 ? "s" : "",
+                               fmt::join(loop.dims, ", "), cut.extent,
+                               cut.pieces > 1
+                                   ? fmt::format(" in {} pieces", cut.pieces)
+                                   : ""));
+  return text + line("lanes", describeLanes(plan, code.lanes));
+}
+
+static std::string describeWork(const plan::Tasks &tasks, int64_t shares,
+                                int64_t scratchBytes, const Context &context) {
+  int64_t used = tasks.threaded
+                     ? std::min<int64_t>(runtime::threadsFor(context), shares)
+                     : 1;
+  return line("tasks",
+              fmt::format("{} on {}", tasks.count(), counted(used, "thread"))) +
+         line("scratch", fmt::format("{} bytes", scratchBytes));
+}
+
+static std::string describeLaunch(const Call &call, int64_t stage,
+                                  const Context &context) {
+  const Compiled::Stage &code = call.compiled.stages[stage];
+  const plan::Problem &problem = call.instance.problems[stage];
+  if (problem.hasNoOutputs())
+    return "  there are no outputs\n";
+  const auto &tasks =
+      std::get<runtime::Launch>(call.launches[stage]).getTasks();
+  std::string text = describeLoops(code, tasks);
+  if (int64_t rows = code.kernels.plan.stripRows;
+      code.kernels.split && rows != 0)
+    text += line("strip", fmt::format("{} rows at a time", rows));
+  return text +
+         line("state", fmt::format("{} bytes", problem.traits.stateBytes)) +
+         describeWork(tasks, tasks.count(), tasks.scratchBytes, context);
+}
+
+static std::string describeScans(const Call &call, const plan::Ints &pass,
+                                 const Context &context) {
+  const plan::Tasks &tasks = call.binningOf(pass.front()).getTasks();
+  std::string text = describeLoops(call.compiled.stages[pass.front()], tasks);
+  llvm::SmallVector<runtime::Binning::Scan> scans;
+  int64_t bytes = 0;
+  for (int64_t stage : pass) {
+    scans.push_back({&call.binningOf(stage), nullptr});
+    const plan::TableShape &shape = call.binningOf(stage).getShape();
+    bytes += shape.bytes();
+    text += line("table",
+                 fmt::format("bins of shape {}, in {} of {} bytes",
+                             formatShape(call.instance.problems[stage].sizes()),
+                             counted(shape.cells(), "cell"), shape.cellBytes));
+  }
+  auto [tables, owners] = runtime::Binning::sharingOf(scans, context);
+  text += line("sharing",
+               fmt::format("{} of rows, each with {} of its bins",
+                           counted(tables, "range"), counted(owners, "owner")));
+  return text + describeWork(tasks, tasks.outputPieces * tables * owners,
+                             tables * bytes, context);
 }
 
 std::string explain(const Call &call, const Context &context) {
   Compiler compiler;
-  std::string text = fmt::format(
-      "@{} for {}, with {}-byte vectors\n", call.form->schedule.name,
-      compiler.cpu().name().str(), compiler.cpu().vectorBytes());
-  for (auto [index, code, problem, launch] : llvm::enumerate(
-           call.compiled->stages, call.instance.problems, call.launches)) {
+  std::string text =
+      fmt::format("@{} for {}, with {}-byte vectors\n", call.form.schedule.name,
+                  compiler.cpu().name().str(), compiler.cpu().vectorBytes());
+  for (auto [index, pass] : llvm::enumerate(call.passes)) {
+    const plan::Problem &problem = call.instance.problems[pass.front()];
     text += fmt::format("pass {} over memory, of shape {}\n", index + 1,
-                        formatShape(problem.extents));
-    text += problem.hasNoOutputs()
-                ? "  there are no outputs\n"
-                : describeStage(code, problem, launch.getTasks(),
-                                runtime::threadsFor(context));
+                        formatShape(problem.space()));
+    text += problem.traits.binned ? describeScans(call, pass, context)
+                                  : describeLaunch(call, pass.front(), context);
   }
   return text;
 }

@@ -48,13 +48,7 @@ Function::Function(std::vector<Expr> results, unsigned numArguments)
 
 Function::Function(std::vector<Expr> results, std::span<const Expr> arguments)
     : Function(std::move(results), arguments.size()) {
-  for (const Node *node : postOrder(impl->results))
-    if (node->as<Argument>() && llvm::none_of(arguments, [&](const Expr &own) {
-          return &own.node() == node;
-        }))
-      throw Error(Error::Kind::Value,
-                  "the function uses a value from another trace; to use one "
-                  "traced function in another, call its lambda");
+  requireOwnArguments(impl->results, arguments);
 }
 
 Program Function::program(std::span<const Expr> arguments) const {

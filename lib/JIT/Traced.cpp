@@ -6,21 +6,21 @@ namespace reduc::engine {
 
 using namespace frontend;
 
+void Traced::Collector::operator()(const Array &tensor) {
+  if (unmasked)
+    deliver(std::exchange(unmasked, std::nullopt)->withMask(tensor));
+  else if (next->nulls != Nulls::None)
+    unmasked = next->timeUnit ? tensor.asTimes(*next->timeUnit) : tensor;
+  else if (next->timeUnit)
+    deliver(tensor.asTimes(*next->timeUnit));
+  else
+    deliver(tensor);
+  next += !unmasked;
+}
+
 void Traced::run(llvm::ArrayRef<Array> arguments, const Context &context,
                  llvm::function_ref<void(const Array &)> deliver) const {
-  const Signature *next = results.begin();
-  std::optional<Array> unmasked;
-  auto collect = [&](const Array &tensor) {
-    if (unmasked)
-      deliver(std::exchange(unmasked, std::nullopt)->withMask(tensor));
-    else if (next->nulls != Nulls::None)
-      unmasked = next->timeUnit ? tensor.asTimes(*next->timeUnit) : tensor;
-    else if (next->timeUnit)
-      deliver(tensor.asTimes(*next->timeUnit));
-    else
-      deliver(tensor);
-    next += !unmasked;
-  };
+  Collector collect(*this, deliver);
   executable->prepare(arguments, {}, context)
       ->run(arguments, {}, context, collect);
 }
@@ -90,6 +90,21 @@ const Traced *ProgramTable::find(const std::string &key) const {
   std::shared_lock lock(tablesMutex());
   auto found = programs.find(key);
   return found == programs.end() ? nullptr : &found->second;
+}
+
+/// Not a local static: a child that is forked while one of those is being set
+/// up waits for it for ever.
+static ProgramTable &byForm = *new ProgramTable;
+
+const Traced &programFor(llvm::ArrayRef<Expr> exprs,
+                         llvm::ArrayRef<const Node *> graph,
+                         llvm::ArrayRef<Signature> arguments,
+                         llvm::ArrayRef<const Node *> leaves) {
+  std::string key;
+  appendKey(key, graph, exprs);
+  for (const Signature &argument : arguments)
+    appendKey(key, argument);
+  return byForm.get(key, exprs, arguments, leaves);
 }
 
 Expr computed(const Expr &expr) {

@@ -16,6 +16,21 @@ struct Traced {
   std::vector<Array> runForAll(llvm::ArrayRef<Array> arguments,
                                const Context &context) const;
 
+  /// What takes the program's results in turn, and passes the value of each
+  /// expression to `deliver`.
+  class Collector {
+  public:
+    Collector(const Traced &traced,
+              llvm::function_ref<void(const Array &)> deliver)
+        : next(traced.results.begin()), deliver(deliver) {}
+    void operator()(const Array &tensor);
+
+  private:
+    const frontend::Signature *next;
+    llvm::function_ref<void(const Array &)> deliver;
+    std::optional<Array> unmasked;
+  };
+
   std::shared_ptr<Executable> executable;
   /// For each expression: what the program's bare tensors do not say.
   llvm::SmallVector<frontend::Signature, 1> results;
@@ -40,6 +55,13 @@ private:
 
   std::unordered_map<std::string, Traced> programs;
 };
+
+/// The program for `exprs`, which is kept for good and serves all of their
+/// form. It takes `arguments` and then the `leaves` of their `graph`.
+const Traced &programFor(llvm::ArrayRef<Expr> exprs,
+                         llvm::ArrayRef<const frontend::Node *> graph,
+                         llvm::ArrayRef<frontend::Signature> arguments,
+                         llvm::ArrayRef<const frontend::Node *> leaves);
 
 /// Makes a bare leaf an operation, so that every result is a new array.
 Expr computed(const Expr &expr);

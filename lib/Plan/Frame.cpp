@@ -24,7 +24,9 @@ strideAlong(const Loop &loop, const Operand &operand, const Problem &problem) {
 
 bool conforms(const Plan &plan, const Problem &problem) {
   bool empty = problem.hasNoElements();
-  if (plan.emptiness == (empty ? Emptiness::Never : Emptiness::Always))
+  if (plan.emptiness == (empty ? Emptiness::Never : Emptiness::Always) ||
+      plan.binLoops.has_value() != problem.traits.binned ||
+      plan.binLoops.value_or(0) != problem.numSizes)
     return false;
   for (auto [index, operand] : llvm::enumerate(problem.operands))
     if (operand.encoding != plan.encodingOf(index))
@@ -41,7 +43,7 @@ bool conforms(const Plan &plan, const Problem &problem) {
     if (loop.strides.size() != problem.operands.size())
       return false;
     int64_t extent = extentOf(loop, problem);
-    if (empty && loop.reduced)
+    if ((empty && loop.reduced) || extent == 0)
       continue;
     if (extent < loop.least || (loop.most != kDynamic && extent > loop.most))
       return false;
@@ -61,7 +63,10 @@ bool conforms(const Plan &plan, const Problem &problem) {
 
 Frame makeFrame(const Plan &plan, const Problem &problem, const Tasks &tasks) {
   FrameLayout slots(problem.operands.size());
-  Frame frame(slots.size(plan.loops.size()));
+  size_t numLoops = plan.loops.size();
+  Frame frame(plan.binLoops
+                  ? slots.ofTable(numLoops, TableSlot::BadKeys) + *plan.binLoops
+                  : slots.size(numLoops));
   for (auto [index, loop, cut] : llvm::enumerate(plan.loops, tasks.cuts)) {
     frame[slots.extent(index)] = cut.extent;
     frame[slots.grain(index)] = cut.grain;

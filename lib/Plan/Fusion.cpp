@@ -11,7 +11,7 @@ constexpr int64_t kMinRepeats = 8;
 constexpr int64_t kMinElementsToPrepare = 1 << 14;
 
 bool canSharePass(const Problem &a, const Problem &b) {
-  return a.extents == b.extents && !llvm::is_contained(a.extents, kDynamic) &&
+  return a.space() == b.space() && !llvm::is_contained(a.space(), kDynamic) &&
          a.dimsInMemoryOrder() == b.dimsInMemoryOrder();
 }
 
@@ -49,7 +49,7 @@ std::vector<int64_t> fusionClass(const Schedule &schedule,
     answers.push_back(first - instance.problems.begin());
     for (int64_t input : stage.inputs)
       answers.push_back(
-          repeatedDims(problem.extents, instance.layouts[input].shape));
+          repeatedDims(problem.space(), instance.layouts[input].shape));
   }
   return answers;
 }

@@ -3,9 +3,12 @@
 
 #include "reduc/Plan/Schedule.h"
 
+#include "Support/Arithmetic.h"
 #include "Support/Format.h"
+#include "reduc/Plan/Bins.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -40,18 +43,29 @@ public:
                          formatShape(shapeOf(index)), schedule.name,
                          formatShape(schedule.buffers[index].shape));
     for (const Stage &stage : schedule.stages) {
+      layOutViews();
       // These say better than the stage could what is wrong with its operands.
       if (std::optional<Error> error = checkSameSpaces(stage.results))
         return *error;
       if (std::optional<Error> error = addStage(stage))
         return *error;
     }
+    layOutViews();
     if (std::optional<Error> error = checkSameSpaces({}))
       return *error;
     return std::move(instance);
   }
 
 private:
+  void layOutViews() {
+    for (auto [buffer, layout] : llvm::zip(schedule.buffers, instance.layouts))
+      if (buffer.viewOf) {
+        layout = instance.layouts[*buffer.viewOf];
+        layout.shape.resize(buffer.shape.size(), 1);
+        layout.strides.resize(buffer.shape.size(), 0);
+      }
+  }
+
   /// Those that name only buffers before the `next` ones.
   std::optional<Error> checkSameSpaces(const Ints &next) const {
     auto isKnown = [&](int64_t buffer) {
@@ -92,14 +106,20 @@ private:
     if (std::optional<Error> error = findSpace(stage, problem))
       return error;
 
-    Ints allDims, resultDims, resultShape;
-    for (auto [dim, extent] : llvm::enumerate(problem.extents)) {
-      allDims.push_back(static_cast<int64_t>(dim));
-      if (problem.isReduced(dim) && !stage.keepdims)
-        continue;
-      resultDims.push_back(static_cast<int64_t>(dim));
-      resultShape.push_back(problem.isReduced(dim) ? 1 : extent);
+    Ints allDims = llvm::to_vector<4>(llvm::seq(std::ssize(problem.extents)));
+    if (std::optional<Error> error = addBins(stage, problem))
+      return error;
+
+    Ints resultDims, resultShape;
+    for (int64_t dim : allDims) {
+      if (dim == llvm::countr_zero(stage.reducedDims))
+        llvm::append_range(resultDims, llvm::seq(std::ssize(allDims),
+                                                 std::ssize(problem.extents)));
+      if (!problem.isReduced(dim) || stage.keepdims)
+        resultDims.push_back(dim);
     }
+    for (int64_t dim : resultDims)
+      resultShape.push_back(problem.isReduced(dim) ? 1 : problem.extents[dim]);
     for (int64_t init : stage.inits) {
       Ints widened = resultShape;
       if (!broadcastInto(widened, shapeOf(init)) ||
@@ -126,7 +146,40 @@ private:
           operandOver(problem, layout, schedule.buffers[buffer].dtype,
                       index < problem.numInputs ? allDims : resultDims));
     }
-    problem.operands.push_back(positionOperand(problem));
+
+    Ints rows, columns, slice;
+    for (int64_t dim : resultDims) {
+      bool isColumn = dim >= llvm::countr_zero(stage.reducedDims) &&
+                      dim < std::ssize(allDims);
+      if (!problem.isReduced(dim))
+        (isColumn ? columns : rows).push_back(dim);
+    }
+    llvm::copy_if(allDims, std::back_inserter(slice), [&](int64_t dim) {
+      return problem.isReduced(dim) && stage.traits.usesPosition;
+    });
+    problem.operands.push_back(counting(problem, slice));
+    if (stage.traits.binned)
+      problem.operands.append(
+          {counting(problem, rows), counting(problem, columns)});
+    return std::nullopt;
+  }
+
+  std::optional<Error> addBins(const Stage &stage, Problem &problem) const {
+    const int64_t *argument = stage.sizeArguments.begin();
+    int64_t count = 1;
+    for (int64_t size : stage.sizes) {
+      size = size == kDynamic ? instance.layouts[*argument++].value : size;
+      if (size < 0 && size != kDynamic)
+        return makeError(Error::Kind::Value,
+                         "the number of bins is {}, which is negative", size);
+      problem.extents.push_back(size);
+      count = saturatingMultiply(count, std::max<int64_t>(size, 1));
+    }
+    problem.numSizes = stage.sizes.size();
+    if (count > kMaxBins)
+      return makeError(Error::Kind::Memory,
+                       "bins of shape {} are too many; the limit is {} in all",
+                       formatShape(problem.sizes()), kMaxBins);
     return std::nullopt;
   }
 
@@ -185,17 +238,11 @@ private:
     return operand;
   }
 
-  static Operand positionOperand(const Problem &problem) {
-    Operand position{1, Ints(problem.extents.size())};
-    if (!problem.traits.usesPosition)
-      return position;
-    Ints slice = problem.extents;
-    for (auto [dim, extent] : llvm::enumerate(slice))
-      extent = problem.isReduced(dim) ? extent : 1;
-    position.strides = Layout::rowMajor(slice, 1).strides;
-    for (auto [stride, extent] : llvm::zip(position.strides, slice))
-      stride = extent == 1 ? 0 : stride;
-    return position;
+  /// A virtual operand that counts through `dims` in row-major order.
+  static Operand counting(const Problem &problem, const Ints &dims) {
+    Ints shape = llvm::map_to_vector<4>(
+        dims, [&](int64_t dim) { return problem.extents[dim]; });
+    return operandOver(problem, Layout::rowMajor(shape, 1), DType::UInt8, dims);
   }
 
   const Schedule &schedule;
@@ -225,7 +272,7 @@ std::optional<Layout> layoutLikeInput(const Schedule &schedule,
   int64_t result = schedule.results[index];
   for (auto [stage, problem] : llvm::zip(schedule.stages, instance.problems)) {
     if (!llvm::is_contained(stage.results, result) || stage.traits.best != 0 ||
-        problem.hasNoOutputs())
+        stage.traits.binned || problem.hasNoOutputs())
       continue;
     Layout layout = instance.layouts[result];
     uint64_t stride = sizeOf(schedule.buffers[result].dtype);
@@ -250,6 +297,12 @@ Error wrongOutShape(std::span<const int64_t> out,
   return makeError(Error::Kind::Shape,
                    "out has shape {}, but the result has shape {}",
                    formatShape(out), formatShape(result));
+}
+
+bool Schedule::isSize(int64_t argument) const {
+  return llvm::any_of(stages, [&](const Stage &stage) {
+    return llvm::is_contained(stage.sizeArguments, argument);
+  });
 }
 
 Ints Stage::operands() const {

@@ -4,7 +4,9 @@
 
 #include "reduc/Plan/Plan.h"
 
+#include "Plan/Loops.h"
 #include "Support/Arithmetic.h"
+#include "reduc/Plan/Bins.h"
 #include "reduc/Plan/Tasks.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -20,9 +22,6 @@ constexpr int64_t kExtentClasses[] = {4, 16, 64, 256};
 /// Below this many elements, a static extent saves less time than a call
 /// takes, and would only multiply the kernels.
 constexpr int64_t kMinElementsToSpecialize = 512;
-
-/// Elements up to this far apart are loaded together and then shuffled.
-constexpr int64_t kMaxStaticStride = 4;
 
 /// Interleaving n outputs takes as many accumulators as n's largest odd
 /// factor. From this many on, the lanes go across the outputs if those fill
@@ -49,11 +48,9 @@ constexpr int64_t kHeavyStateBytes = 8;
 
 /// A loop with much arithmetic runs too few loads ahead to hide the latency of
 /// memory. Prefetching at the longest of these distances does that best, but
-/// each stream ends in as many bytes fetched for nothing. Arrays that fit a
-/// core's caches need none.
+/// each stream ends in as many bytes fetched for nothing.
 constexpr int64_t kPrefetchDistances[] = {8192, 2048, 512};
 constexpr int64_t kStreamPerPrefetch = 16;
-constexpr int64_t kUncachedBytes = 2 << 20;
 
 /// Sorting each element into the best n takes n steps, but in every lane at
 /// once. A heap rejects most elements at no cost, and then spends a hundred
@@ -68,17 +65,9 @@ public:
   explicit Planner(Problem problem) : problem(std::move(problem)) {}
 
   Plan run(bool reorder) {
-    plan.emptiness = emptiness();
-    for (auto [index, operand] : llvm::enumerate(problem.operands))
-      if (operand.encoding != Encoding::Native)
-        (operand.encoding == Encoding::Swapped ? plan.swapped : plan.packed)
-            .push_back(static_cast<int64_t>(index));
-
     createLoops(/*dropUnitDims=*/reorder);
-    if (reorder) {
-      sortByStride();
-      mergeAdjacent();
-    }
+    if (reorder)
+      orderLoops(plan, problem);
     if (problem.traits.best != 0) {
       plan.heaps = !isQuickerToSort();
       problem.traits.order = plan.heaps ? Order::Associative : Order::Fold;
@@ -132,58 +121,13 @@ private:
   }
 
   void createLoops(bool dropUnitDims) {
-    for (auto [dim, extent] : llvm::enumerate(problem.extents)) {
-      bool reduced = problem.isReduced(dim);
-      if ((dropUnitDims && extent == 1) ||
-          (reduced && plan.emptiness == Emptiness::Always))
-        continue;
-      Loop &loop = plan.loops.emplace_back();
-      loop.dims = {static_cast<int64_t>(dim)};
-      loop.reduced = reduced;
-      for (const Operand &operand : problem.operands)
-        loop.strides.push_back(operand.strides[dim]);
-    }
-  }
-
-  void sortByStride() {
-    auto logical = plan.loops;
-    size_t input = problem.dominantInput();
-    // Broadcast dims go outside, where they do not break up contiguous runs.
-    auto distance = [&](const Loop &loop) {
-      int64_t stride = std::abs(loop.strides[input]);
-      return stride == 0 ? INT64_MAX : stride;
-    };
-    llvm::sort(plan.loops, [&](const Loop &a, const Loop &b) {
-      return std::pair(distance(b), a.dims[0]) <
-             std::pair(distance(a), b.dims[0]);
-    });
-    if (isCommutative())
-      return;
-    auto isReduced = [](const Loop &loop) { return loop.reduced; };
-    llvm::copy(llvm::make_filter_range(logical, isReduced),
-               llvm::make_filter_range(plan.loops, isReduced).begin());
-  }
-
-  void mergeAdjacent() {
-    auto continues = [&](const Loop &outer, const Loop &inner) {
-      return outer.reduced == inner.reduced &&
-             llvm::equal(outer.strides, inner.strides,
-                         [&](int64_t outerStride, int64_t innerStride) {
-                           return outerStride ==
-                                  saturatingMultiply(innerStride,
-                                                     extent(inner));
-                         });
-    };
-    decltype(plan.loops) merged;
-    for (const Loop &loop : plan.loops) {
-      if (merged.empty() || !continues(merged.back(), loop)) {
-        merged.push_back(loop);
-        continue;
-      }
-      llvm::append_range(merged.back().dims, loop.dims);
-      merged.back().strides = loop.strides;
-    }
-    plan.loops = std::move(merged);
+    Ints dims;
+    for (auto [dim, extent] : llvm::enumerate(problem.extents))
+      if (!(dropUnitDims && extent == 1) &&
+          !(problem.isReduced(dim) && problem.hasNoElements()))
+        dims.push_back(static_cast<int64_t>(dim));
+    plan = planOver(problem, dims);
+    plan.emptiness = emptiness();
   }
 
   bool isQuickerToSort() const {
@@ -387,9 +331,7 @@ private:
       for (auto [operand, stride] : llvm::enumerate(loop.strides)) {
         int64_t size = problem.operands[operand].elementSize;
         bool isPosition = operand + 1 == loop.strides.size();
-        bool near = stride % size == 0 &&
-                    std::abs(stride / size) <=
-                        (operand < problem.numInputs ? kMaxStaticStride : 1);
+        bool near = isNear(problem, operand, stride);
         bool followsTile = real.isStatic() && real.strides[operand] == size &&
                            stride == real.least * size;
         if (stride != 0 && !((inVector || isPosition) && (near || followsTile)))
@@ -405,7 +347,8 @@ private:
 } // namespace
 
 Plan choosePlan(const Problem &problem, bool reorder) {
-  return Planner(problem).run(reorder);
+  return problem.traits.binned ? planBins(problem, reorder)
+                               : Planner(problem).run(reorder);
 }
 
 Encoding Plan::encodingOf(size_t operand) const {

@@ -45,7 +45,7 @@ size_t Problem::dominantInput() const {
 Ints Problem::dimsInMemoryOrder() const {
   const Ints &strides = operands[dominantInput()].strides;
   Ints dims;
-  for (auto [dim, extent] : llvm::enumerate(extents))
+  for (auto [dim, extent] : llvm::enumerate(space()))
     if (extent != 1)
       dims.push_back(static_cast<int64_t>(dim));
   llvm::sort(dims, [&](int64_t a, int64_t b) {

@@ -46,6 +46,7 @@ struct MappingTraits<Buffer> {
     io.mapRequired("dtype", buffer.dtype);
     io.mapRequired("shape", buffer.shape);
     io.mapOptional("constant", buffer.constant);
+    io.mapOptional("viewOf", buffer.viewOf);
   }
 };
 
@@ -66,6 +67,8 @@ struct MappingTraits<Kernels> {
     io.mapOptional("main", kernels.main, "");
     io.mapOptional("merge", kernels.merge, "");
     io.mapOptional("empty", kernels.empty, "");
+    io.mapOptional("clear", kernels.clear, "");
+    io.mapOptional("finish", kernels.finish, "");
     io.mapRequired("split", kernels.split);
     io.mapRequired("loops", kernels.plan.loops);
     io.mapOptional("laneLoop", kernels.plan.laneLoop);
@@ -73,6 +76,8 @@ struct MappingTraits<Kernels> {
     io.mapRequired("banded", kernels.plan.banded);
     io.mapRequired("prefetchBytes", kernels.plan.prefetchBytes);
     io.mapOptional("heaps", kernels.plan.heaps, false);
+    io.mapOptional("binLoops", kernels.plan.binLoops);
+    io.mapOptional("hot", kernels.plan.hot, false);
     io.mapRequired("merged", kernels.plan.merged);
     io.mapRequired("emptiness", kernels.plan.emptiness);
     io.mapOptional("swapped", kernels.plan.swapped);
@@ -87,6 +92,8 @@ struct MappingTraits<Stage> {
     io.mapOptional("inits", stage.inits);
     io.mapOptional("scalars", stage.scalars);
     io.mapRequired("results", stage.results);
+    io.mapOptional("sizes", stage.sizes);
+    io.mapOptional("sizeArguments", stage.sizeArguments);
     io.mapRequired("reducedDims", stage.reducedDims);
     io.mapRequired("keepdims", stage.keepdims);
     io.mapRequired("needsElements", stage.needsElements);
@@ -94,6 +101,7 @@ struct MappingTraits<Stage> {
     io.mapRequired("usesPosition", stage.traits.usesPosition);
     io.mapRequired("stateBytes", stage.traits.stateBytes);
     io.mapOptional("best", stage.traits.best, 0);
+    io.mapOptional("binned", stage.traits.binned, false);
     io.mapOptional("kernels", stage.kernels);
   }
 };
@@ -124,13 +132,20 @@ struct MappingTraits<Schedule> {
     };
     bool valid = schedule.numArguments <= schedule.buffers.size() &&
                  all_of(schedule.results, exists) &&
+                 all_of(schedule.buffers,
+                        [&](const Buffer &buffer) {
+                          return exists(buffer.viewOf.value_or(0));
+                        }) &&
                  all_of(schedule.sameSpaces,
                         [&](const SameSpace &same) {
                           return all_of(same.first, exists) &&
                                  all_of(same.second, exists);
                         }) &&
                  all_of(schedule.stages, [&](const Stage &stage) {
-                   return all_of(stage.operands(), exists);
+                   return all_of(stage.operands(), exists) &&
+                          all_of(stage.sizeArguments, exists) &&
+                          count(stage.sizes, kDynamic) ==
+                              std::ssize(stage.sizeArguments);
                  });
     return valid ? "" : "it names a buffer that does not exist";
   }

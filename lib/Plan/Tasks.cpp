@@ -46,7 +46,7 @@ public:
     int64_t stateBytes = problem.traits.stateBytes;
     if (plan.stripRows != 0) {
       unsigned strip = plan.innermostKeptLoop().value_or(0);
-      setGrain(strip, stripGrain(plan.loops[strip], stateBytes));
+      tasks.setGrain(plan, strip, stripGrain(plan.loops[strip], stateBytes));
     }
 
     int64_t bytes = bytesFrom(0);
@@ -89,19 +89,6 @@ private:
     return bytes;
   }
 
-  void setGrain(unsigned index, int64_t grain) {
-    const Loop &loop = plan.loops[index];
-    Cut &cut = tasks.cuts[index];
-    if (loop.isStatic() || grain >= cut.grain)
-      return;
-    int64_t &product = loop.reduced ? tasks.parts : tasks.outputPieces;
-    product /= cut.pieces;
-    cut.grain = grain;
-    // A remainder too short for the kernel joins the piece before it.
-    cut.pieces = (cut.extent - loop.least) / grain + 1;
-    product *= cut.pieces;
-  }
-
   /// Cuts a loop into up to `pieces`, none of them shorter than `runBytes`.
   void cutInto(unsigned index, int64_t pieces, int64_t runBytes) {
     int64_t grain =
@@ -109,7 +96,7 @@ private:
                  llvm::divideCeilSigned(runBytes, bytesFrom(index + 1)));
     // Whole vectors keep the pieces as aligned as the array is.
     int64_t least = plan.loops[index].least;
-    setGrain(index, llvm::divideCeilSigned(grain, least) * least);
+    tasks.setGrain(plan, index, llvm::divideCeilSigned(grain, least) * least);
   }
 
   void cutKeptLoops(int64_t wanted, int64_t runBytes) {
@@ -141,6 +128,19 @@ private:
 };
 
 } // namespace
+
+void Tasks::setGrain(const Plan &plan, unsigned index, int64_t grain) {
+  const Loop &loop = plan.loops[index];
+  Cut &cut = cuts[index];
+  if (loop.isStatic() || grain >= cut.grain)
+    return;
+  int64_t &product = loop.reduced ? parts : outputPieces;
+  product /= cut.pieces;
+  cut.grain = grain;
+  // A remainder too short for the kernel joins the piece before it.
+  cut.pieces = (cut.extent - loop.least) / grain + 1;
+  product *= cut.pieces;
+}
 
 int64_t extentOf(const Loop &loop, const Problem &problem) {
   int64_t extent = 1;

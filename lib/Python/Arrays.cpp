@@ -244,6 +244,7 @@ void bindArrays(nb::module_ &module) {
           nb::arg("ndarray"))
       .def("with_mask", &Array::withMask)
       .def("with_validity", &Array::withValidity)
+      .def("nullable", [](const Array &array) { return array.nullable(); })
       .def_prop_ro("mask",
                    [](const Array &array) {
                      return array.nulls() == Nulls::Mask

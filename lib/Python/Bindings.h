@@ -14,6 +14,7 @@ namespace nb = nanobind;
 void bindArrays(nb::module_ &module);
 void bindInterchange(nb::module_ &module);
 void bindExpressions(nb::module_ &module);
+void bindBins(nb::module_ &module);
 void bindShortcut(nb::module_ &module);
 
 /// Raises what a NumPy user expects for `error`.

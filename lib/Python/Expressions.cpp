@@ -34,6 +34,7 @@ const std::map<std::string_view, Expr (*)(X)> kUnary{
     {"sqrt", sqrt},
     {"exp", exp},
     {"log", log},
+    {"log10", log10},
     {"sin", sin},
     {"cos", cos},
     {"tanh", tanh},
@@ -182,7 +183,10 @@ void bindReducers(nb::module_ &module) {
           [](const Aggregate &selector, const std::optional<Expr> &other) {
             return other ? agg::where(selector, *other) : agg::where(selector);
           },
-          "other"_a.none());
+          "other"_a.none())
+      .def("by", [](const Aggregate &aggregate, X codes, X size) {
+        return agg::by(codes, aggregate, size);
+      });
   module.def("reduce_all", [](const std::vector<Aggregate> &aggregates,
                               const Options &options) {
     return reduceAll(aggregates, options);

@@ -68,5 +68,6 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
   bindArrays(module);
   bindInterchange(module);
   bindExpressions(module);
+  bindBins(module);
   bindShortcut(module);
 }

@@ -105,6 +105,17 @@ Array Array::withMask(const Array &missing) const {
   return withFlags(Nulls::Mask, missing);
 }
 
+Array Array::nullable(Nulls kind) const {
+  static constexpr bool kFlags[] = {false, true};
+  if (nullFlags || kind == Nulls::None)
+    return *this;
+  Strides repeated = extents;
+  for (int dim = 0; dim < rank(); ++dim)
+    repeated[dim] = 0;
+  return withFlags(kind,
+                   view(&kFlags[kind == Nulls::Validity], extents, repeated));
+}
+
 const Array &Array::flags() const {
   if (!nullFlags)
     throw Error(Error::Kind::Value, "the array has no mask");

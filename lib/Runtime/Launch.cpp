@@ -9,22 +9,35 @@
 
 namespace reduc::runtime {
 
-static void runTasks(Kernel kernel, int64_t *frame, void *scratch,
-                     int64_t count, bool threaded, const Context &context) {
-  auto isCancelled = [&] {
-    return context.cancelled &&
-           context.cancelled->load(std::memory_order_relaxed);
-  };
-  auto task = [&](int64_t index) {
-    if (!isCancelled())
-      kernel(frame, scratch, index, index + 1);
+void runTasks(int64_t count, bool threaded, const Context &context,
+              llvm::function_ref<void(int64_t)> task) {
+  auto unlessCancelled = [&](int64_t index) {
+    if (!isCancelled(context))
+      task(index);
   };
   if (threaded && count > 1)
-    parallelFor(count, task, context);
+    parallelFor(count, unlessCancelled, context);
   else
-    llvm::for_each(llvm::seq(count), task);
-  if (isCancelled())
+    llvm::for_each(llvm::seq(count), unlessCancelled);
+  if (isCancelled(context))
     throw Error(Error::Kind::Cancelled, "the call was cancelled");
+}
+
+void requireConforming(bool hasKernels, const plan::Plan &plan,
+                       const plan::Problem &problem) {
+  if (!hasKernels || !plan::conforms(plan, problem))
+    throw makeError(Error::Kind::Shape,
+                    "this IR was lowered for another layout than that of its "
+                    "arrays, of shape {} and strides {}; run it as it was "
+                    "before the passes",
+                    formatShape(problem.extents),
+                    formatShape(problem.operands.front().strides));
+}
+
+void requireValues(const plan::Frame &frame) {
+  if (frame[plan::FrameLayout::kVacant] != 0)
+    throw Error(Error::Kind::Empty, "an all-NaN or all-skipped slice has no "
+                                    "position or other integer result");
 }
 
 Launch::Launch(const plan::Kernels &kernels, const LoadedKernels &loaded,
@@ -35,37 +48,27 @@ Launch::Launch(const plan::Kernels &kernels, const LoadedKernels &loaded,
   bool empty = problem.hasNoElements();
   first = empty ? loaded.empty : loaded.main;
   merge = empty ? nullptr : loaded.merge;
-  if (!first || !plan::conforms(kernels.plan, problem))
-    throw makeError(Error::Kind::Shape,
-                    "this IR was lowered for another layout than that of its "
-                    "arrays, of shape {} and strides {}; run it as it was "
-                    "before the passes",
-                    formatShape(problem.extents),
-                    formatShape(problem.operands.front().strides));
+  requireConforming(first != nullptr, kernels.plan, problem);
   tasks = kernels.split && !empty ? plan::cutTasks(kernels.plan, problem)
                                   : plan::singleTask(kernels.plan, problem);
   frame = plan::makeFrame(kernels.plan, problem, tasks);
 }
 
-void Launch::run(llvm::ArrayRef<intptr_t> origins,
-                 const Context &context) const {
+void Launch::run(Origins origins, const Context &context) const {
   if (!first)
     return;
-  plan::Frame filled = frame;
-  for (auto [index, buffer] : llvm::enumerate(operands))
-    filled[plan::FrameLayout::origin(index)] = origins[buffer];
-
+  plan::Frame filled = withOrigins(frame, operands, origins);
   std::shared_ptr<void> scratch =
       merge ? allocate(tasks.scratchBytes, context) : nullptr;
-  runTasks(first, filled.data(), scratch.get(), tasks.count(), tasks.threaded,
-           context);
+  auto calling = [&](Kernel kernel) {
+    return [&, kernel](int64_t task) {
+      kernel(filled.data(), scratch.get(), task, task + 1);
+    };
+  };
+  runTasks(tasks.count(), tasks.threaded, context, calling(first));
   if (merge)
-    runTasks(merge, filled.data(), scratch.get(), tasks.outputPieces,
-             tasks.mergeThreaded, context);
-
-  if (filled[plan::FrameLayout::kVacant] != 0)
-    throw Error(Error::Kind::Empty, "an all-NaN or all-skipped slice has no "
-                                    "position or other integer result");
+    runTasks(tasks.outputPieces, tasks.mergeThreaded, context, calling(merge));
+  requireValues(filled);
 }
 
 } // namespace reduc::runtime

@@ -18,12 +18,27 @@ def Fuse : Reduc_Pass<"reduc-fuse"> {
     - **Inlines** each `reduc.map` and `reduc.ifelse` into the ops that read it.
     - **Joins** reductions over the same dims of the same space, if neither
       feeds the other, into one with a tuple state of bounded size. A fold joins only folds,
-      and `best` only one that picks the same elements. Where it takes the example
+      `best` only one that picks the same elements, and a `reduc.bin` only one
+      with the same keys. Where it takes the example
       layouts to show that two spaces are equal, it leaves a `reduc.same_space`.
     - **Prepares** what is computed from broadcast inputs alone in a small
       `reduc.map` of its own, if that saves work or memory traffic.
     - **Finishes** a reduction with each map that reads its results alone.
   }];
+}
+
+def Resume : Reduc_Pass<"reduc-resume"> {
+  let summary = "Keep each reduction over rows in a table, for the next chunk";
+  let description = [{
+    The rows are dim 0 of the first `chunks` arguments. Each `reduc.reduce` over
+    them becomes a `reduc.bin` with one bin, whose table the host can keep, add
+    to and merge. Where the order allows, a `reduc.reduce` stays in front of it
+    and gives it one row for each chunk: that chunk's count and state.
+
+    The function still computes what it did, but that no rows are not an error.
+  }];
+  let options = [Option<"chunks", "chunks", "unsigned", "1",
+                        "How many of the arguments hold rows">];
 }
 
 def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
@@ -41,8 +56,14 @@ def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
     Otherwise the kernel tests each element against the worst of a heap in local
     memory, and runs over tasks from the start.
 
-    Every later pass also accepts a `reduc.reduce`, and first makes this kernel
-    of it with one loop for each dim, in logical order.
+    A `reduc.bin` becomes kernels on a table, which also run over tasks from the
+    start. The main one takes rows in blocks: a marked loop maps them to keys and
+    states, and a scalar one adds those that are kept to their cells. Where the
+    innermost loop is kept and has one key, it is marked, and updates a run of
+    cells.
+
+    Every later pass also accepts those two ops, and first makes these kernels
+    of them with one loop for each dim, in logical order.
   }];
 }
 

@@ -93,5 +93,14 @@ mlir::TypedAttr identityOf(mlir::Operation *lone, mlir::Type type);
 
 } // namespace reduc::ir
 
+#include "reduc/Dialect/ReducInterfaces.h.inc"
 #define GET_OP_CLASSES
 #include "reduc/Dialect/ReducOps.h.inc"
+
+namespace reduc::ir {
+
+inline YieldOp endOf(mlir::Region &region) {
+  return mlir::cast<YieldOp>(region.front().getTerminator());
+}
+
+} // namespace reduc::ir

@@ -10,12 +10,13 @@ def Reduc_Dialect : Dialect {
   let cppNamespace = "::reduc::ir";
   let summary = "Reductions over the dims of strided arrays";
   let description = [{
-    A program is a `func.func` of `reduc.reduce`, `reduc.map` and `reduc.ifelse`
-    ops on tensors. Those, with `reduc.yield`, `reduc.position` and `reduc.count`
-    inside them, are all that is written by hand.
+    A program is a `func.func` of `reduc.reduce`, `reduc.bin`, `reduc.map`,
+    `reduc.ifelse` and `reduc.expand` ops on tensors. Those, with `reduc.yield`,
+    `reduc.position` and `reduc.count` inside them, are all that is written by
+    hand.
 
-    The passes turn each of the three into a `reduc.launch` of kernels, which
-    are made of the remaining ops.
+    The passes turn each of the first four into a `reduc.launch` of kernels,
+    which are made of the remaining ops.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
@@ -57,6 +58,8 @@ def Reduc_LayoutAttr : AttrDef<Reduc_Dialect, "Layout"> {
     count bits. Without this attribute, an array is taken to be
     row-major and its dynamic extents may be anything.
 
+    A scalar that is a number of bins has its example in `value`.
+
     The JIT sets it from the arrays of each call, replacing what was written.
 
     ```mlir
@@ -66,7 +69,7 @@ def Reduc_LayoutAttr : AttrDef<Reduc_Dialect, "Layout"> {
   }];
   let parameters = (ins ArrayRefParameter<"int64_t">:$shape,
                         ArrayRefParameter<"int64_t">:$strides,
-                        "::reduc::Encoding":$encoding);
+                        "::reduc::Encoding":$encoding, "int64_t":$value);
   let hasCustomAssemblyFormat = 1;
 }
 
@@ -79,8 +82,10 @@ def Reduc_PlanAttr : AttrDef<Reduc_Dialect, "Plan"> {
     A `?` is left to run time. Then come, where they apply: the loop with the
     vector `lanes`, the rows that a `strip` takes at a time and whether they are
     `banded`, the distance to `prefetch` at, whether the best n are `heaps`,
-    whether tasks leave states to be `merged`, whether the reduced dims are
-    `maybe_empty` or `empty`, and the `swapped` and `packed` operands.
+    how many of the last loops run over `bins` and whether to look for a `hot`
+    one, whether tasks leave states to be `merged`, whether the reduced dims are
+    `maybe_empty` or `empty`, and the `swapped` and `packed` operands. A plan with bins has two more strides in
+    each loop: of the row and the column of a cell in the table.
 
     ```mlir
     #reduc.plan<reduced [0] runs 1 to ? strides [?, 0, 0],

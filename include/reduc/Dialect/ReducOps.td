@@ -6,6 +6,7 @@ include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "reduc/Dialect/ReducDialect.td"
+include "reduc/Dialect/ReducInterfaces.td"
 
 class Reduc_Op<string mnemonic, list<Trait> traits = []>
     : Op<Reduc_Dialect, mnemonic, traits>;
@@ -16,7 +17,29 @@ def Reduc_OptionalRegion : MaxSizedRegion<1>;
 // Programs
 //===----------------------------------------------------------------------===//
 
-def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
+class Reduc_ReducingOp<string mnemonic, dag ownArguments = (ins)>
+    : Reduc_Op<mnemonic, [Pure, AttrSizedOperandSegments, Reduc_ReducerOp]> {
+  let arguments = !con(
+      (ins Variadic<AnyType>:$inputs, Variadic<AnyType>:$inits,
+           DenseI64ArrayAttr:$dims, UnitAttr:$keepdims,
+           OptionalAttr<Reduc_OrderAttr>:$order, OptionalAttr<I64Attr>:$length,
+           OptionalAttr<I64Attr>:$best, UnitAttr:$latest),
+      ownArguments);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region Reduc_OptionalRegion:$lift, Reduc_OptionalRegion:$map,
+                        Reduc_OptionalRegion:$combine,
+                        Reduc_OptionalRegion:$anchor,
+                        Reduc_OptionalRegion:$terms, Reduc_OptionalRegion:$close,
+                        Reduc_OptionalRegion:$finish,
+                        Reduc_OptionalRegion:$empty,
+                        Reduc_OptionalRegion:$vacant,
+                        Reduc_OptionalRegion:$beats);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Reduc_ReduceOp : Reduc_ReducingOp<"reduce"> {
   let summary = "Reduces tensors over some of their dims";
   let description = [{
     The inputs broadcast together, aligned at their last dim. For each index of
@@ -61,7 +84,8 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
     - the `arith` ops, but for the extended, scaling, index and rounded-division
       ones;
     - from `math`: `absf`, `absi`, `ceil`, `copysign`, `cos`, `exp`, `floor`,
-      `isfinite`, `isinf`, `isnan`, `log`, `powf`, `sin`, `sqrt` and `tanh`.
+      `isfinite`, `isinf`, `isnan`, `log`, `log10`, `powf`, `sin`, `sqrt` and
+      `tanh`.
 
     No op traps or is undefined. Integer division and remainder by zero give 0,
     `INT_MIN / -1` wraps, an oversized shift moves every bit out, and a
@@ -113,20 +137,6 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
     ```
   }];
 
-  let arguments = (ins Variadic<AnyType>:$inputs, Variadic<AnyType>:$inits,
-                       DenseI64ArrayAttr:$dims, UnitAttr:$keepdims,
-                       OptionalAttr<Reduc_OrderAttr>:$order,
-                       OptionalAttr<I64Attr>:$length,
-                       OptionalAttr<I64Attr>:$best, UnitAttr:$latest);
-  let results = (outs Variadic<AnyType>:$results);
-  let regions = (region Reduc_OptionalRegion:$lift, Reduc_OptionalRegion:$map,
-                        Reduc_OptionalRegion:$combine,
-                        Reduc_OptionalRegion:$anchor,
-                        Reduc_OptionalRegion:$terms, Reduc_OptionalRegion:$close,
-                        Reduc_OptionalRegion:$finish,
-                        Reduc_OptionalRegion:$empty,
-                        Reduc_OptionalRegion:$vacant,
-                        Reduc_OptionalRegion:$beats);
   let builders = [OpBuilder<(ins "::mlir::TypeRange":$types,
                                  "::mlir::ValueRange":$inputs,
                                  "::mlir::ValueRange":$inits,
@@ -135,21 +145,79 @@ def Reduc_ReduceOp : Reduc_Op<"reduce", [Pure, AttrSizedOperandSegments]> {
     build($_builder, $_state, types, inputs, inits, dims, keepdims, nullptr,
           nullptr, nullptr, false);
   }]>];
-  let hasCustomAssemblyFormat = 1;
-  let hasVerifier = 1;
-  let hasRegionVerifier = 1;
-
   let extraClassDeclaration = [{
-    /// The rank of the shape that the inputs broadcast to.
-    int64_t getRank();
-    /// One bit for each reduced dim.
-    uint32_t getReducedDims();
-    ::llvm::SmallVector<::mlir::Type> getStateTypes();
-    /// As declared, or else as inferred from `combine`.
-    OrderClass getEffectiveOrder();
-    /// The condition on which `map` keeps an element; null if it keeps all.
-    ::mlir::Value getKeep();
+    ::mlir::OperandRange getSizes() { return getInputs().take_front(0); }
+    bool getLenient() { return false; }
   }];
+}
+
+def Reduc_BinOp : Reduc_ReducingOp<"bin", (ins
+    Variadic<AnySignlessInteger>:$sizes, UnitAttr:$lenient,
+    OptionalAttr<DenseI64ArrayAttr>:$positions)> {
+  let summary = "Reduces the elements of each bin";
+  let description = [{
+    It takes the regions and clauses of `reduc.reduce`, and so any reducer. A
+    *row* is an index of `dims`, and goes to the bin that its keys name. Each
+    bin takes its rows in order. In the results, one dim for each size of `into`
+    takes the place of `dims`, where the first of those was.
+
+    `map` yields a signed integer key for each size, after `at`. Without `map`,
+    the leading inputs are the keys. A size is a constant or an argument of the
+    function, and there are fewer than 2^31 bins in all.
+
+    ```mlir
+    %sums = reduc.bin %keys, %a dims [0] into(%n : i64) combine { arith.addf }
+        : tensor<?xi32>, tensor<?xf32> -> tensor<?xf32>
+
+    %histogram = reduc.bin %a dims [0, 1] into(%n : i64) lenient
+      map(%x: f32) {
+        %floor = math.floor %x : f32
+        %key = arith.fptosi %floor : f32 to i32
+        %one = arith.constant 1 : i64
+        reduc.yield %one at(%key : i32) : i64
+      }
+      combine { arith.addi }
+      empty {
+        %zero = arith.constant 0 : i64
+        reduc.yield %zero : i64
+      } : tensor<?x?xf32> -> tensor<?xi64>
+    ```
+
+    A negative key drops its row. A key past the end, in a row that is otherwise
+    kept, is an error; with `lenient` it drops the row too. A bin with no rows
+    is like an output whose elements were all skipped.
+
+    Unless the op is a fold, a field that a lone float add or multiply combines
+    is held in float64. Block forms are not used.
+
+    With no sizes there is one bin, which takes no dim of the results unless
+    `keepdims` is given. `reduc-resume` makes such ops. It lists in `positions`
+    the fields whose values are positions that ascend from row to row.
+  }];
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$types,
+                                 "::mlir::ValueRange":$inputs,
+                                 "::mlir::ValueRange":$inits,
+                                 "::llvm::ArrayRef<int64_t>":$dims,
+                                 "bool":$keepdims, "::mlir::ValueRange":$sizes,
+                                 "bool":$lenient), [{
+    build($_builder, $_state, types, inputs, inits, dims, keepdims, nullptr,
+          nullptr, nullptr, false, sizes, lenient, nullptr);
+  }]>];
+}
+
+def Reduc_ExpandOp : Reduc_Op<"expand", [Pure]> {
+  let summary = "A view of a tensor with more dims at its end, each of extent 1";
+  let description = [{
+    It lines keys up with a dim that is not the last.
+
+    ```mlir
+    %column = reduc.expand %months : tensor<?xi8> -> tensor<?x1x1xi8>
+    ```
+  }];
+  let arguments = (ins AnyRankedTensor:$source);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
 }
 
 def Reduc_MapOp : Reduc_Op<"map", [Pure]> {
@@ -218,25 +286,29 @@ def Reduc_SameSpaceOp : Reduc_Op<"same_space", [AttrSizedOperandSegments]> {
 
 def Reduc_YieldOp : Reduc_Op<"yield", [
     Pure, Terminator, AttrSizedOperandSegments,
-    ParentOneOf<["ReduceOp", "MapOp", "ChainOp", "EachOp", "ForLanesOp"]>]> {
+    ParentOneOf<["ReduceOp", "BinOp", "MapOp", "ChainOp", "EachOp",
+                 "ForLanesOp"]>]> {
   let summary = "Ends a region with its values";
   let description = [{
-    In `map`, an element is skipped unless the condition after `if` is true.
+    In `map`, an element is skipped unless the condition after `if` is true. In
+    that of a `reduc.bin`, its keys come before that, as in `at(%key : i32)`.
 
     ```mlir
     %isNumber = arith.cmpf ord, %x, %x : f32
     reduc.yield %x if %isNumber : f32
     ```
   }];
-  let arguments = (ins Variadic<AnyType>:$values, Optional<I1>:$keep);
+  let arguments = (ins Variadic<AnyType>:$values, Optional<I1>:$keep,
+                       Variadic<AnySignlessInteger>:$keys);
   let builders = [OpBuilder<(ins CArg<"::mlir::ValueRange", "{}">:$values), [{
-    build($_builder, $_state, values, ::mlir::Value());
+    build($_builder, $_state, values, ::mlir::Value(), ::mlir::ValueRange());
   }]>];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }
 
-def Reduc_PositionOp : Reduc_Op<"position", [Pure, HasParent<"ReduceOp">]> {
+def Reduc_PositionOp : Reduc_Op<"position", [
+    Pure, ParentOneOf<["ReduceOp", "BinOp"]>]> {
   let summary = "The position of the element, in `map`";
   let description = [{
     An `i64` that counts from 0 in row-major order of the reduced dims, over
@@ -247,7 +319,8 @@ def Reduc_PositionOp : Reduc_Op<"position", [Pure, HasParent<"ReduceOp">]> {
   let hasVerifier = 1;
 }
 
-def Reduc_CountOp : Reduc_Op<"count", [Pure, HasParent<"ReduceOp">]> {
+def Reduc_CountOp : Reduc_Op<"count", [
+    Pure, ParentOneOf<["ReduceOp", "BinOp"]>]> {
   let summary = "The number of elements combined, in `finish`";
   let description = [{
     An `i64` that counts neither skipped elements nor `init`.
@@ -272,23 +345,32 @@ def Reduc_LaunchOp : Reduc_Op<"launch", [
     instead, unless it `needsElements`. Arrays that do not fit the
     plan are refused.
 
+    Of a `reduc.bin`, there is a table of cells in place of scratch memory:
+    `clear` prepares one, `main` adds rows to it, `merge` adds another table to
+    it, and `finish` turns it into the results.
+
     A kernel is a function of `(%frame, %scratch, %firstTask, %endTask)`. Until
     the launch is `split`, there is one task.
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs,
                        Variadic<AnyRankedTensor>:$inits,
                        Variadic<AnyType>:$scalars,
+                       Variadic<AnySignlessInteger>:$sizes,
                        DenseI64ArrayAttr:$dims, UnitAttr:$keepdims,
                        Reduc_OrderAttr:$order, UnitAttr:$usesPosition,
                        UnitAttr:$needsElements, OptionalAttr<I64Attr>:$best,
                        I64Attr:$stateBytes, Reduc_PlanAttr:$plan,
                        UnitAttr:$split, OptionalAttr<FlatSymbolRefAttr>:$main,
                        OptionalAttr<FlatSymbolRefAttr>:$merge,
-                       OptionalAttr<FlatSymbolRefAttr>:$empty);
+                       OptionalAttr<FlatSymbolRefAttr>:$empty,
+                       OptionalAttr<FlatSymbolRefAttr>:$clear,
+                       OptionalAttr<FlatSymbolRefAttr>:$finish);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{
     $inputs (`init` $inits^)? (`scalars` $scalars^)?
-    (`split` $split^)? (`main` $main^)? (`merge` $merge^)? (`empty` $empty^)?
+    (`into` ` ` `(` $sizes^ `:` type($sizes) `)`)?
+    (`split` $split^)? (`clear` $clear^)? (`main` $main^)? (`merge` $merge^)?
+    (`finish` $finish^)? (`empty` $empty^)?
     `\n` ` ` qualified($plan)
     `\n` $order `dims` $dims (`keepdims` $keepdims^)? attr-dict
     `:` type($inputs) (`init` type($inits)^)? (`scalars` type($scalars)^)?
@@ -301,8 +383,9 @@ def Reduc_EachOp : Reduc_Op<"each", [
     RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
   let summary = "A loop over independent outputs";
   let description = [{
-    Its iterations may run side by side, and more than once. `runs` bounds how
-    many there are, and `vectorize` asks for them to become lanes.
+    Its iterations may run side by side, and unless it says `once`, more than
+    once. `runs` bounds how many there are, and `vectorize` asks for them to
+    become lanes.
 
     The second argument is a slot, for use in `reduc.local` memory: loops with
     the same bounds give an output the same slot, and a repeated iteration has
@@ -313,7 +396,7 @@ def Reduc_EachOp : Reduc_Op<"each", [
     ```
   }];
   let arguments = (ins I64:$lower, I64:$upper, I64Attr:$least, I64Attr:$most,
-                       UnitAttr:$vectorize);
+                       UnitAttr:$vectorize, UnitAttr:$once);
   let regions = (region SizedRegion<1>:$region);
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
@@ -400,6 +483,23 @@ def Reduc_ForLanesOp : Reduc_Op<"for_lanes", [
     attr-dict-with-keyword $region
   }];
   let hasVerifier = 1;
+}
+
+def Reduc_CompactOp : Reduc_Op<"compact", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Lists the indices of the keys that are not negative";
+  let description = [{
+    The keys are `i32`, and the list is of `i16`, in order. The result is its
+    length. Both arrays need room for 8 more entries, which it may overwrite.
+
+    ```mlir
+    %count = reduc.compact %keys[%lower to %upper] into %list
+    ```
+  }];
+  let arguments = (ins Reduc_Pointer:$keys, I64:$lower, I64:$upper,
+                       Reduc_Pointer:$list);
+  let results = (outs I64:$count);
+  let assemblyFormat = "$keys `[` $lower `to` $upper `]` `into` $list attr-dict";
+  let extraClassDeclaration = [{ static constexpr int64_t kStep = 8; }];
 }
 
 def Reduc_ParamOp : Reduc_Op<"param", [

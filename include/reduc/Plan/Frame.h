@@ -11,13 +11,26 @@
 
 namespace reduc::plan {
 
+/// What the kernels of a table are told, after all that others are.
+enum class TableSlot : uint8_t {
+  Width,
+  /// The groups of bins that `main` adds to; it leaves out the other rows.
+  FirstOwned,
+  NumOwned,
+  /// The table that `merge` adds, and what to add to its positions.
+  Other,
+  Shift,
+  /// From here on, `main` leaves the keys of a row that is past the end.
+  BadKeys,
+};
+
 /// Numbers the 8-byte slots of a frame.
 class FrameLayout {
 public:
-  /// `numOperands` counts the position.
+  /// `numOperands` counts the virtual ones.
   explicit FrameLayout(size_t numOperands) : numOperands(numOperands) {}
 
-  /// A kernel sets this when a result has no value.
+  /// A kernel sets this when a result has no value, or a key no bin.
   static constexpr size_t kVacant = 0;
   /// An operand's address.
   static size_t origin(size_t operand) { return 1 + operand; }
@@ -29,6 +42,9 @@ public:
   }
   size_t size(size_t numLoops) const {
     return 1 + numOperands + numLoops * (3 + numOperands);
+  }
+  size_t ofTable(size_t numLoops, TableSlot slot) const {
+    return size(numLoops) + static_cast<size_t>(slot);
   }
 
 private:

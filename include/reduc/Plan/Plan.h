@@ -50,6 +50,10 @@ struct Plan {
   /// For the best n: whether they are heaps in memory, and not the sorted state
   /// of a fold.
   bool heaps = false;
+  /// For bins: how many of the last loops run over those, one for each size.
+  std::optional<unsigned> binLoops;
+  /// Whether to look in each block of rows for a bin that most of them share.
+  bool hot = false;
   /// Whether tasks share outputs, and so leave states for a merge.
   bool merged = false;
   Emptiness emptiness = Emptiness::Never;

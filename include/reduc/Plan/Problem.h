@@ -22,6 +22,8 @@ struct Layout {
   Ints shape;
   Ints strides;
   Encoding encoding = Encoding::Native;
+  /// Of a scalar that is a number of bins.
+  int64_t value = kDynamic;
 
   static Layout rowMajor(llvm::ArrayRef<int64_t> shape, int64_t elementSize);
 };
@@ -42,19 +44,38 @@ struct Traits {
   /// If not 0, the state is this many of the elements, and the results have a
   /// last dim of that extent.
   int64_t best = 0;
+  /// Whether the states are cells of a table, which keys choose among.
+  bool binned = false;
+  /// The inputs that those keys are computed from.
+  Ints keyInputs = {};
+  /// Whether a key past the end is an error.
+  bool checksKeys = false;
+  /// Whether states can be moved to later positions, as they must be to merge
+  /// ones that each counted from 0.
+  bool canShift = false;
 };
 
+/// The operands that have strides but no memory: the position, and for bins the
+/// row and the column of a cell in the table.
+constexpr size_t numVirtualOperands(bool binned) { return binned ? 3 : 1; }
+
 struct Problem {
-  /// The iteration space: the shape that the inputs broadcast to.
+  /// The iteration space: the shape that the inputs broadcast to, and then the
+  /// sizes of the bins.
   Ints extents;
+  unsigned numSizes = 0;
   uint32_t reducedDims = 0;
   Traits traits;
-  /// Inputs, inits, scalars and results, and last the position: a virtual
-  /// operand whose strides count elements of the reduced dims.
+  /// Inputs, inits, scalars and results, and then the virtual operands. The
+  /// position's strides count elements of the reduced dims.
   llvm::SmallVector<Operand, 4> operands;
   unsigned numInputs = 0;
 
   bool isReduced(size_t dim) const { return reducedDims >> dim & 1; }
+  Ints space() const { return {extents.begin(), extents.end() - numSizes}; }
+  llvm::ArrayRef<int64_t> sizes() const {
+    return llvm::ArrayRef(extents).take_back(numSizes);
+  }
   llvm::ArrayRef<Operand> inputs() const {
     return llvm::ArrayRef(operands).take_front(numInputs);
   }

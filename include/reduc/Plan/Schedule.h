@@ -14,13 +14,15 @@
 
 namespace reduc::plan {
 
-/// An argument, a constant or a stage's result.
+/// An argument, a constant, a stage's result or a view of one.
 struct Buffer {
   DType dtype = DType::Bool;
   /// As declared: extents may be dynamic.
   Ints shape;
   /// A constant's elements, in hexadecimal.
-  std::optional<std::string> constant;
+  std::optional<std::string> constant = std::nullopt;
+  /// The earlier buffer that a view adds dims of extent 1 to.
+  std::optional<int64_t> viewOf = std::nullopt;
 };
 
 /// What a stage is compiled to.
@@ -31,11 +33,16 @@ struct Kernels {
   /// Symbols, each empty if there is no such kernel. `merge` follows `main`,
   /// and `empty` replaces both when there are no elements.
   std::string main, merge, empty;
+  /// For bins, these come before and after.
+  std::string clear, finish;
 };
 
 /// One reduction. It names its operands by their index in `Schedule::buffers`.
 struct Stage {
   Ints inputs, inits, scalars, results;
+  /// The numbers of bins. Those that are dynamic are the values of these
+  /// arguments, in order.
+  Ints sizes, sizeArguments;
   uint32_t reducedDims = 0;
   bool keepdims = false;
   /// Whether reducing no elements is an error.
@@ -62,6 +69,9 @@ struct Schedule {
   std::vector<Stage> stages;
   Ints results;
   std::vector<SameSpace> sameSpaces;
+
+  /// Whether shapes depend on the value of this argument.
+  bool isSize(int64_t argument) const;
 
   std::string serialize() const;
   static llvm::Expected<Schedule> deserialize(llvm::StringRef text);

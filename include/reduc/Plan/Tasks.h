@@ -12,6 +12,8 @@ struct Cut {
   int64_t extent;
   int64_t grain;
   int64_t pieces;
+
+  bool operator==(const Cut &) const = default;
 };
 
 /// A task is one piece of every loop.
@@ -27,6 +29,9 @@ struct Tasks {
   bool mergeThreaded = false;
 
   int64_t count() const { return outputPieces * parts; }
+
+  /// Cuts a loop of `plan` finer, if it is not static.
+  void setGrain(const Plan &plan, unsigned index, int64_t grain);
 };
 
 /// The extent of `loop` in `problem`.

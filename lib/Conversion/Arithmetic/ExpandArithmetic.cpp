@@ -190,6 +190,7 @@ void expand(Operation *op, formula::Instructions native) {
               by(expandClassTest))
           .Case<math::ExpOp>(as(formula::exp))
           .Case<math::LogOp>(as(formula::log))
+          .Case<math::Log10Op>(as(formula::log10))
           .Case<math::TanhOp>(as(formula::tanh))
           .Case<math::PowFOp>(as(formula::pow))
           .Case<math::SinOp>(as(formula::sin))

@@ -1,4 +1,4 @@
-// exp, tanh, log and pow.
+// exp, tanh, log, log10 and pow.
 //
 // An exponential is 2^k e^r, where x = k ln 2 + r and |r| <= ln 2 / 2. A
 // logarithm is e ln 2 + 2 atanh s, where x = 2^e (1 + f), s = f / (2 + f) and
@@ -67,6 +67,10 @@ constexpr double kLogTail[] = {0.3999999999999998,  0.28571428571443835,
                                0.22222222217791743, 0.18181818843708833,
                                0.15384558448988447, 0.13336263704585713,
                                0.11675796599707286, 0.11981624998067186};
+
+/// Each as a short part, and the rest.
+constexpr double kLog10Of2[] = {0x1.34413509f6p-2, 0x1.9fef311f12b36p-42};
+constexpr double kLog10OfE[] = {0x1.bcb7b1p-2, 0x1.49b9438ca9aaep-28};
 
 /// `high` is so short that its product with any exponent is exact.
 struct Ln2 {
@@ -213,6 +217,23 @@ Real tanh(Real x) {
   Real large =
       1 - 2 / mulAdd(expReduced(twice, k.real), powerOfTwo(k.bits, x), 1);
   return copySign(select(a < kTanhSmall, small, large), x);
+}
+
+Real log10(Real x) {
+  if (x.isSingle())
+    return log10(x.toDouble()).toSingle();
+  x.b->native.fma = false;
+  auto [e, f] = factor(x);
+  Real s = f / (2 + f), z = s * s, halfSquare = 0.5 * f * f;
+  // ln(1 + f) is `high` + `low`. The first is so short that its product with
+  // the first part of 1 / ln 10 is exact, as that of `e` with log10 2 is.
+  Real high = halve(f - halfSquare).high;
+  Real low =
+      ((f - high) - halfSquare) + s * (halfSquare + z * horner(z, kLog64));
+  Pair sum = exactSum(e * kLog10Of2[0], high * kLog10OfE[0]);
+  Real rest =
+      e * kLog10Of2[1] + high * kLog10OfE[1] + low * std::numbers::log10e;
+  return select(abs(e) < kInfinity, sum.high + (sum.low + rest), e);
 }
 
 Real log(Real x) {

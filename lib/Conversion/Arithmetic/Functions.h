@@ -12,6 +12,8 @@ namespace reduc::ir::formula {
 
 Real exp(Real x);
 Real log(Real x);
+/// The same bits on every target, and exact for a power of ten.
+Real log10(Real x);
 Real tanh(Real x);
 Real pow(Real x, Real y);
 Real sin(Real x);

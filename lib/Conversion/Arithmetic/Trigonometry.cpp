@@ -7,7 +7,7 @@
 // integers, by just those bits of 2/pi that matter (Payne and Hanek).
 
 #include "Conversion/Arithmetic/Functions.h"
-#include "Dialect/Transforms/Kernel.h"
+#include "Conversion/Constants.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -77,21 +77,10 @@ constexpr int64_t kHalfPiFixed = 0x6487ed5110b4611a;
 /// precision of r (53) and the quadrant (2), with some to spare.
 constexpr unsigned kWindowBits = 192;
 
-/// The address of `kTwoOverPi`, which a module holds once.
 Value addressOfTable(Emitter &b) {
-  constexpr StringLiteral kName = "reduc.two_over_pi";
-  Operation *module = SymbolTable::getNearestSymbolTable(b.function());
-  if (!SymbolTable::lookupSymbolIn(module, kName)) {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(&module->getRegion(0).front());
-    Type type = b.getIntegerType(kTableBits);
-    auto table = b.make<LLVM::GlobalOp>(
-        type, /*isConstant=*/true, LLVM::Linkage::Private, kName,
-        b.getIntegerAttr(type, APInt(kTableBits, kTwoOverPi, 16)));
-    // A program that is parsed keeps only its entry and what has this mark.
-    table->setAttr(kKernelAttrName, b.getUnitAttr());
-  }
-  return b.make<LLVM::AddressOfOp>(b.getType<LLVM::LLVMPointerType>(), kName);
+  return addressOfConstant(b, "reduc.two_over_pi",
+                           b.getIntegerAttr(b.getIntegerType(kTableBits),
+                                            APInt(kTableBits, kTwoOverPi, 16)));
 }
 
 /// The bits of the table from its `byte`th lowest byte up, on a little-endian

@@ -1,5 +1,6 @@
 #include "Conversion/ToLLVM/Memory.h"
 
+#include "Conversion/ToLLVM/Compact.h"
 #include "Conversion/ToLLVM/LaneAccess.h"
 #include "Dialect/IR/Vectors.h"
 #include "Dialect/Transforms/Kernel.h"
@@ -64,6 +65,8 @@ Value lower(Emitter &b, StoreOp op) {
   return {};
 }
 
+Value lower(Emitter &b, CompactOp op) { return lowerCompact(b, op); }
+
 Value lower(Emitter &b, VacantIfOp op) {
   b.when(anyLane(b, op.getCondition()), [&] {
     // Tasks on other threads may be setting it too.
@@ -100,12 +103,13 @@ LogicalResult lowerMemory(func::FuncOp kernel) {
 
   kernel.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
-        .Case<ParamOp, LocalOp, LoadOp, StoreOp, VacantIfOp>([&](auto known) {
-          b.setInsertionPoint(op);
-          if (Value result = lower(b, known))
-            op->getResult(0).replaceAllUsesWith(result);
-          op->erase();
-        });
+        .Case<CompactOp, ParamOp, LocalOp, LoadOp, StoreOp, VacantIfOp>(
+            [&](auto known) {
+              b.setInsertionPoint(op);
+              if (Value result = lower(b, known))
+                op->getResult(0).replaceAllUsesWith(result);
+              op->erase();
+            });
   });
   // The offsets that loads and stores have not looked through are positions.
   kernel.walk([&](OffsetOp offset) {

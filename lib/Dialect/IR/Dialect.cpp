@@ -17,6 +17,7 @@ using namespace reduc::ir;
 
 #include "reduc/Dialect/ReducDialect.cpp.inc"
 #include "reduc/Dialect/ReducEnums.cpp.inc"
+#include "reduc/Dialect/ReducInterfaces.cpp.inc"
 #define GET_ATTRDEF_CLASSES
 #include "reduc/Dialect/ReducAttrs.cpp.inc"
 #define GET_TYPEDEF_CLASSES
@@ -91,16 +92,21 @@ Attribute LayoutAttr::parse(AsmParser &parser, Type) {
   Encoding encoding = accept(parser, "swapped")  ? Encoding::Swapped
                       : accept(parser, "packed") ? Encoding::Packed
                                                  : Encoding::Native;
-  if (parser.parseGreater())
+  int64_t value = plan::kDynamic;
+  if ((accept(parser, "value") && parser.parseInteger(value)) ||
+      parser.parseGreater())
     return {};
-  return get(parser.getContext(), shape, strides, encoding);
+  return get(parser.getContext(), shape, strides, encoding, value);
 }
 
 void LayoutAttr::print(AsmPrinter &printer) const {
   printer << "<shape " << formatInts(getShape()) << " strides "
           << formatInts(getStrides())
           << (getEncoding() == Encoding::Swapped ? " swapped" : "")
-          << (getEncoding() == Encoding::Packed ? " packed" : "") << '>';
+          << (getEncoding() == Encoding::Packed ? " packed" : "");
+  if (getValue() != plan::kDynamic)
+    printer << " value " << getValue();
+  printer << '>';
 }
 
 Attribute PlanAttr::parse(AsmParser &parser, Type) {
@@ -125,6 +131,9 @@ Attribute PlanAttr::parse(AsmParser &parser, Type) {
   if (accept(parser, "prefetch") && parser.parseInteger(plan.prefetchBytes))
     return {};
   plan.heaps = accept(parser, "heaps");
+  if (accept(parser, "bins") && parser.parseInteger(plan.binLoops.emplace()))
+    return {};
+  plan.hot = accept(parser, "hot");
   plan.merged = accept(parser, "merged");
   if (accept(parser, "maybe_empty"))
     plan.emptiness = plan::Emptiness::Maybe;
@@ -155,6 +164,10 @@ void PlanAttr::print(AsmPrinter &printer) const {
     printer << " prefetch " << plan.prefetchBytes;
   if (plan.heaps)
     printer << " heaps";
+  if (plan.binLoops)
+    printer << " bins " << *plan.binLoops;
+  if (plan.hot)
+    printer << " hot";
   if (plan.merged)
     printer << " merged";
   if (plan.emptiness != plan::Emptiness::Never)

@@ -1,4 +1,4 @@
-// `reduc.map` and `reduc.ifelse`.
+// `reduc.map`, `reduc.ifelse` and `reduc.expand`.
 
 #include "Dialect/IR/Syntax.h"
 #include "Dialect/IR/Tensors.h"
@@ -59,6 +59,16 @@ LogicalResult IfElseOp::verify() {
       failed(verifyTypes(*this, "chooses between",
                          scalarTypes(getOperands().drop_front().getTypes()),
                          "its result needs", Types(2, scalarType(getType())))));
+}
+
+LogicalResult ExpandOp::verify() {
+  RankedTensorType source = getSource().getType();
+  plan::Ints shape(source.getShape());
+  shape.resize(std::max(source.getRank(), getType().getRank()), 1);
+  if (getType() != source.clone(shape))
+    return emitOpError() << "can only add dims of extent 1 to the end of "
+                         << source;
+  return verifyArrays(*this, "result", getType(), /*allowScalars=*/false);
 }
 
 } // namespace reduc::ir

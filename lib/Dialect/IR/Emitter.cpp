@@ -16,6 +16,14 @@ Values concat(ValueRange first, ValueRange second) {
   return values;
 }
 
+Value flipNegatives(Emitter &b, Value bits) {
+  Type type = bits.getType();
+  Value signs =
+      b.make<arith::ShRSIOp>(bits, b.integer(type, 8 * byteSize(type) - 1));
+  return b.make<arith::XOrIOp>(
+      bits, b.make<arith::ShRUIOp>(signs, b.integer(type, 1)));
+}
+
 Value Emitter::makeNamed(OperationName name, ValueRange operands, Type type) {
   return OpBuilder::create(getLoc(), name.getIdentifier(), operands, type)
       ->getResult(0);
@@ -49,6 +57,14 @@ Value Emitter::compare(arith::CmpFPredicate predicate, Value a, Value b) {
   return make<arith::CmpFOp>(predicate, a, b);
 }
 
+Value Emitter::both(Value a, Value b) {
+  return a && b ? createOrFold<arith::AndIOp>(a, b) : a ? a : b;
+}
+
+Value Emitter::either(Value a, Value b) {
+  return a && b ? createOrFold<arith::OrIOp>(a, b) : a ? a : b;
+}
+
 Value Emitter::isZero(Value value) {
   return compare(arith::CmpIPredicate::eq, value, zero(value.getType()));
 }
@@ -79,13 +95,31 @@ Values Emitter::loop(const Span &span, ValueRange carried,
   return op.getResults();
 }
 
+void Emitter::repeat(const Span &span, function_ref<void(Value)> body) {
+  loop(span, {}, [&](Value index, ValueRange) {
+    body(index);
+    return Values();
+  });
+}
+
 Values Emitter::branch(Value condition, function_ref<Values()> ifTrue,
                        function_ref<Values()> ifFalse) {
-  return make<scf::IfOp>(
-             condition,
-             [&](OpBuilder &, Location) { make<scf::YieldOp>(ifTrue()); },
-             [&](OpBuilder &, Location) { make<scf::YieldOp>(ifFalse()); })
-      .getResults();
+  // The bodies are built in place, so that they can find their function, and
+  // only then are the types of the results known.
+  auto draft = make<scf::IfOp>(TypeRange(), condition);
+  Values results;
+  for (auto [region, body] :
+       llvm::zip(draft->getRegions(), std::array{ifTrue, ifFalse})) {
+    InsertionGuard guard(*this);
+    createBlock(&region);
+    results = body();
+    make<scf::YieldOp>(results);
+  }
+  auto op = make<scf::IfOp>(ValueRange(results).getTypes(), condition);
+  for (auto [to, from] : llvm::zip(op->getRegions(), draft->getRegions()))
+    to.takeBody(from);
+  draft.erase();
+  return op.getResults();
 }
 
 void Emitter::when(Value condition, function_ref<void()> body) {
@@ -127,14 +161,15 @@ void Emitter::forLanes(Value condition, ValueRange values,
        });
 }
 
-void Emitter::each(const Span &span, bool vectorize,
-                   function_ref<void(Value, Value)> body) {
+EachOp Emitter::each(const Span &span, bool vectorize,
+                     function_ref<void(Value, Value)> body) {
   auto op =
       make<EachOp>(span.lower, span.upper, span.least, span.most, vectorize);
   fill(op.getRegion(), Types(2, getI64Type()), [&](ValueRange arguments) {
     body(arguments[0], arguments[1]);
     return Values();
   });
+  return op;
 }
 
 ChainOp Emitter::chainOp(const ChainSpec &spec, Body element,

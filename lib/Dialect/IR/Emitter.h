@@ -64,6 +64,9 @@ public:
 
   Value compare(mlir::arith::CmpIPredicate predicate, Value a, Value b);
   Value compare(mlir::arith::CmpFPredicate predicate, Value a, Value b);
+  /// Logic on conditions, of which a null one is left out.
+  Value both(Value a, Value b);
+  Value either(Value a, Value b);
   Value isZero(Value value);
   Value isNonzero(Value value);
   Value select(Value condition, Value ifTrue, Value ifFalse);
@@ -79,6 +82,7 @@ public:
   // Control flow.
   Values loop(const Span &span, ValueRange carried,
               llvm::function_ref<Values(Value index, ValueRange carried)> body);
+  void repeat(const Span &span, llvm::function_ref<void(Value index)> body);
   Values branch(Value condition, llvm::function_ref<Values()> ifTrue,
                 llvm::function_ref<Values()> ifFalse);
   void when(Value condition, llvm::function_ref<void()> body);
@@ -87,8 +91,8 @@ public:
   Values loopWhile(ValueRange carried, Body test, Body step);
   void forLanes(Value condition, ValueRange values,
                 llvm::function_ref<void(ValueRange lane)> body);
-  void each(const Span &span, bool vectorize,
-            llvm::function_ref<void(Value index, Value slot)> body);
+  EachOp each(const Span &span, bool vectorize,
+              llvm::function_ref<void(Value index, Value slot)> body);
   ChainOp chainOp(const ChainSpec &spec, Body element, Combiner combine);
   /// A chain of one element with no start is just that element.
   Values chain(const ChainSpec &spec, Body element, Combiner combine);
@@ -123,6 +127,10 @@ public:
   Values mapped(ValueRange values) const;
   mlir::IRMapping mapping;
 };
+
+/// Flips the magnitude of negative floats, so that their bits are ordered as
+/// signed integers are. It is its own inverse.
+mlir::Value flipNegatives(Emitter &b, mlir::Value bits);
 
 Values concat(mlir::ValueRange first, mlir::ValueRange second);
 

@@ -85,6 +85,8 @@ ParseResult EachOp::parse(OpAsmParser &parser, OperationState &result) {
   properties.most = builder.getI64IntegerAttr(span.most);
   if (accept(parser, "vectorize"))
     properties.vectorize = builder.getUnitAttr();
+  if (accept(parser, "once"))
+    properties.once = builder.getUnitAttr();
   Region &body = *result.addRegion();
   if (parser.parseRegion(body, {index, slot}))
     return failure();
@@ -95,7 +97,8 @@ ParseResult EachOp::parse(OpAsmParser &parser, OperationState &result) {
 void EachOp::print(OpAsmPrinter &printer) {
   printer << ' ';
   printSpan(printer, getIndex(), getSpan());
-  printer << " slot " << getSlot() << (getVectorize() ? " vectorize " : " ");
+  printer << " slot " << getSlot() << (getVectorize() ? " vectorize" : "")
+          << (getOnce() ? " once " : " ");
   printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false,
                       /*printBlockTerminators=*/false);
 }
@@ -280,7 +283,14 @@ LogicalResult ChainOp::verifyRegions() {
 
 LogicalResult LaunchOp::verify() {
   plan::Plan plan = getPlan().getValue();
-  size_t numOperands = getNumOperands() + getNumResults() + 1;
+  size_t numOperands = getNumOperands() - getSizes().size() + getNumResults() +
+                       plan::numVirtualOperands(plan.binLoops.has_value());
+  if (plan.binLoops.value_or(0) != getSizes().size() ||
+      getSizes().size() > plan.loops.size() ||
+      !llvm::all_equal({plan.binLoops.has_value(), getClear().has_value(),
+                        getFinish().has_value()}))
+    return emitOpError("needs a loop for each size, and clear and finish "
+                       "kernels, if and only if it has bins");
   for (const plan::Loop &loop : plan.loops)
     if (loop.strides.size() != numOperands || loop.least < 1)
       return emitOpError()
@@ -301,8 +311,8 @@ LogicalResult LaunchOp::verify() {
 }
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  for (FlatSymbolRefAttr name :
-       {getMainAttr(), getMergeAttr(), getEmptyAttr()}) {
+  for (FlatSymbolRefAttr name : {getMainAttr(), getMergeAttr(), getEmptyAttr(),
+                                 getClearAttr(), getFinishAttr()}) {
     if (!name)
       continue;
     auto kernel =

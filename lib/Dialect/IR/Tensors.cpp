@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Traits.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -43,6 +44,12 @@ ArrayRef<int64_t> shapeOf(Type type) {
   return tensor ? tensor.getShape() : ArrayRef<int64_t>();
 }
 
+int64_t staticSize(Value size) {
+  APInt constant;
+  return matchPattern(size, m_ConstantInt(&constant)) ? constant.getSExtValue()
+                                                      : plan::kDynamic;
+}
+
 FailureOr<SmallVector<int64_t>> verifySpace(Operation *op, TypeRange inputs) {
   SmallVector<int64_t> space, widened;
   for (Type type : inputs) {
@@ -72,7 +79,7 @@ LogicalResult verifyScalarOp(Operation *op) {
            SelectOp, ExtSIOp, ExtUIOp, TruncIOp, ExtFOp, TruncFOp, SIToFPOp,
            UIToFPOp, FPToSIOp, FPToUIOp, BitcastOp, AbsFOp, AbsIOp, CeilOp,
            CopySignOp, CosOp, ExpOp, FloorOp, IsFiniteOp, IsInfOp, IsNaNOp,
-           LogOp, PowFOp, SinOp, SqrtOp, TanhOp, PositionOp, CountOp,
+           LogOp, Log10Op, PowFOp, SinOp, SqrtOp, TanhOp, PositionOp, CountOp,
            VacantIfOp, YieldOp>(op))
     return op->emitOpError("is not supported in a reduction");
   if (auto narrowing = dyn_cast<TruncFOp>(op);

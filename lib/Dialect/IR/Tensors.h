@@ -12,6 +12,9 @@ Types scalarTypes(mlir::TypeRange types);
 /// Empty for a scalar.
 llvm::ArrayRef<int64_t> shapeOf(mlir::Type type);
 
+/// A number of bins, which is dynamic unless it is a constant.
+int64_t staticSize(mlir::Value size);
+
 /// Checks that these are dense tensors of supported elements.
 mlir::LogicalResult verifyArrays(mlir::Operation *op, llvm::StringRef role,
                                  mlir::TypeRange types, bool allowScalars);

@@ -26,18 +26,8 @@ struct BlockField {
   bool isKey() const { return kind == FloatMax || kind == FloatMin; }
 };
 
-/// Flips the magnitude of negative floats, so that their bits are ordered as
-/// signed integers are. It is its own inverse.
-Value flipNegatives(Emitter &b, Value bits) {
-  Type type = bits.getType();
-  Value signs =
-      b.make<arith::ShRSIOp>(bits, b.integer(type, 8 * byteSize(type) - 1));
-  return b.make<arith::XOrIOp>(
-      bits, b.make<arith::ShRUIOp>(signs, b.integer(type, 1)));
-}
-
-/// That leaves NaNs at both ends. Adding this wraps those at the losing end
-/// round to the winning one.
+/// `flipNegatives` leaves NaNs at both ends. Adding this wraps those at the
+/// losing end round to the winning one.
 int64_t nanRotation(const BlockField &field, Type real) {
   int64_t numNaNs =
       (int64_t{1} << (cast<FloatType>(real).getFPMantissaWidth() - 1)) - 1;

@@ -17,7 +17,7 @@ namespace {
 
 class ChainKernel : KernelBuilder {
 public:
-  ChainKernel(ReduceOp op, const plan::Plan &plan, const std::string &name)
+  ChainKernel(ReducerOp op, const plan::Plan &plan, const std::string &name)
       : KernelBuilder(op, plan, name),
         reducer(op.getBest() ? Reducer::sorting(op) : Reducer::of(op)) {}
 
@@ -60,31 +60,15 @@ private:
       return !loop.reduced || loop.isStatic();
     });
     for (auto [index, result] : llvm::enumerate(results)) {
-      size_t operand = firstResult() + index % op.getNumResults();
-      Value base = frame.origin(operand, "result");
-      auto offset = frame.offset(operand, indices).getDefiningOp<OffsetOp>();
-      // The best n lie side by side.
-      if (int64_t place = index / op.getNumResults()) {
-        Values at = concat(offset.getIndices(), b.index(place));
-        Values by =
-            concat(offset.getStrides(), b.index(byteSize(result.getType())));
-        offset = b.offset(at, by).getDefiningOp<OffsetOp>();
-      }
-      b.store(result, base, offset, plan.encodingOf(operand),
-              isStream ? plan.prefetchBytes : 0);
+      int64_t place = static_cast<int64_t>(index) / op->getNumResults();
+      storeResult(index % op->getNumResults(), result,
+                  place != 0 ? b.index(place) : Value(),
+                  isStream ? plan.prefetchBytes : 0);
     }
   }
 
   Values emitStart() {
-    if (op.getInits().empty())
-      return {};
-    size_t operand = op.getInputs().size();
-    Values elements;
-    for (Value init : op.getInits())
-      elements.push_back(isa<TensorType>(init.getType())
-                             ? load(operand++, "init")
-                             : b.mapped(init));
-    return reducer.lift(b, elements);
+    return op.getInits().empty() ? Values() : reducer.lift(b, loadInits());
   }
 
   Values emitReduction(ValueRange start) {
@@ -141,7 +125,7 @@ private:
 
 } // namespace
 
-func::FuncOp buildChainKernel(ReduceOp op, const plan::Plan &plan,
+func::FuncOp buildChainKernel(ReducerOp op, const plan::Plan &plan,
                               const std::string &name, KernelRole role) {
   return ChainKernel(op, plan, name).build(role);
 }

@@ -15,12 +15,19 @@ Values combineStates(Emitter &b, ChainOp chain, ValueRange left,
 
 Values combineInOrder(Emitter &b, ChainOp chain, bool ascending,
                       ValueRange left, ValueRange right) {
-  Region &combine = chain.getCombine();
+  ArrayRef<int64_t> none, positions = chain.getPositions().value_or(none);
+  return combineAscending(b, chain.getCombine(), ascending ? positions : none,
+                          left, right);
+}
+
+Values combineAscending(Emitter &b, Region &combine,
+                        ArrayRef<int64_t> positions, ValueRange left,
+                        ValueRange right) {
   auto settle = [&](Operation &op) -> Value {
     auto compare = dyn_cast<arith::CmpIOp>(op);
-    if (!compare || !ascending)
+    if (!compare)
       return {};
-    for (int64_t field : chain.getPositions().value_or(ArrayRef<int64_t>())) {
+    for (int64_t field : positions) {
       Value earlier = combine.getArgument(field);
       if (!llvm::is_contained(op.getOperands(), earlier))
         continue;

@@ -16,6 +16,11 @@ Values combineStates(Emitter &b, ChainOp chain, mlir::ValueRange left,
 Values combineInOrder(Emitter &b, ChainOp chain, bool ascending,
                       mlir::ValueRange left, mlir::ValueRange right);
 
+/// The same for a bare region, whose `positions` are greater on the right.
+Values combineAscending(Emitter &b, mlir::Region &combine,
+                        llvm::ArrayRef<int64_t> positions,
+                        mlir::ValueRange left, mlir::ValueRange right);
+
 /// A chain with `original`'s combine.
 Values chainLike(Emitter &b, ChainOp original, const ChainSpec &spec,
                  Body element);

@@ -4,6 +4,7 @@
 #include "Dialect/Transforms/Host.h"
 #include "Dialect/Transforms/Kernel.h"
 #include "Dialect/Transforms/Maps.h"
+#include "Dialect/Transforms/Reducer.h"
 #include "reduc/Dialect/Passes.h"
 #include "reduc/Plan/Fusion.h"
 
@@ -18,20 +19,20 @@ namespace reduc::ir {
 
 namespace {
 
-SmallVector<ReduceOp> reductionsOf(func::FuncOp function) {
-  return llvm::to_vector(function.getOps<ReduceOp>());
+SmallVector<ReducerOp> reductionsOf(func::FuncOp function) {
+  return llvm::to_vector(function.getOps<ReducerOp>());
 }
 
-ReduceOp mapBehind(Value tensor) {
-  auto source = tensor.getDefiningOp<ReduceOp>();
+ReducerOp mapBehind(Value tensor) {
+  auto source = tensor.getDefiningOp<ReducerOp>();
   return source && isMap(source) ? source : nullptr;
 }
 
 /// Makes `op` read the inputs of the maps that it read, and each input once.
-void inlineProducers(ReduceOp op) {
+void inlineProducers(ReducerOp op) {
   SetVector<Value> inputs;
   for (Value input : op.getInputs()) {
-    if (ReduceOp producer = mapBehind(input))
+    if (ReducerOp producer = mapBehind(input))
       inputs.insert_range(producer.getInputs());
     else
       inputs.insert(input);
@@ -45,7 +46,7 @@ void inlineProducers(ReduceOp op) {
          [&](ValueRange elements) {
            b.mapping.map(inputs, elements);
            for (Value input : op.getInputs())
-             if (ReduceOp producer = mapBehind(input);
+             if (ReducerOp producer = mapBehind(input);
                  producer && !b.mapping.contains(input))
                b.mapping.map(
                    producer.getResults(),
@@ -54,25 +55,24 @@ void inlineProducers(ReduceOp op) {
            return op.getMap().empty() ? given : b.apply(op.getMap(), given);
          });
   if (Value keep = op.getKeep())
-    cast<YieldOp>(fused.front().getTerminator())
-        .getKeepMutable()
-        .assign(b.mapped(keep));
+    endOf(fused).getKeepMutable().assign(b.mapped(keep));
+  endOf(fused).getKeysMutable().assign(b.mapped(op.getKeys()));
   op.getMap().takeBody(fused);
   op.getInputsMutable().assign(inputs.getArrayRef());
 }
 
 using Problems = DenseMap<Operation *, plan::Problem>;
 
-bool readSameInputs(ReduceOp a, ReduceOp b) {
+bool readSameInputs(ReducerOp a, ReducerOp b) {
   return std::ranges::is_permutation(Values(a.getInputs()),
                                      Values(b.getInputs()));
 }
 
-void joinEqualSelections(ArrayRef<ReduceOp> group) {
-  SmallVector<ReduceOp> distinct;
-  for (ReduceOp op : group) {
-    auto absorbs = [&](ReduceOp &earlier) {
-      ReduceOp joined = joinBest(earlier, op);
+void joinEqualSelections(ArrayRef<ReducerOp> group) {
+  SmallVector<ReducerOp> distinct;
+  for (ReducerOp op : group) {
+    auto absorbs = [&](ReducerOp &earlier) {
+      ReducerOp joined = joinBest(earlier, op);
       earlier = joined ? joined : earlier;
       return bool(joined);
     };
@@ -81,36 +81,39 @@ void joinEqualSelections(ArrayRef<ReduceOp> group) {
   }
 }
 
-bool shareAnInput(ArrayRef<ReduceOp> members, ReduceOp op) {
-  return llvm::any_of(members, [&](ReduceOp member) {
+bool shareAnInput(ArrayRef<ReducerOp> members, ReducerOp op) {
+  return llvm::any_of(members, [&](ReducerOp member) {
     return llvm::any_of(op.getInputs(), [&](Value input) {
       return llvm::is_contained(member.getInputs(), input);
     });
   });
 }
 
-using Groups = SmallVector<SmallVector<ReduceOp>>;
+using Groups = SmallVector<SmallVector<ReducerOp>>;
 
 /// Ops at one depth in the graph of stages cannot feed one another.
 Groups groupSiblings(func::FuncOp function, const Problems &problems) {
   DenseMap<Operation *, int> depths;
   Groups groups;
-  for (ReduceOp op : function.getOps<ReduceOp>()) {
+  for (ReducerOp op : function.getOps<ReducerOp>()) {
     int depth = 0;
-    for (Value operand : op.getOperands())
+    for (Value operand : op->getOperands()) {
+      while (auto view = operand.getDefiningOp<ExpandOp>())
+        operand = view.getSource();
       depth = std::max(depth, depths.lookup(operand.getDefiningOp()));
+    }
     depths[op] = ++depth;
     // It may yet become a finish, which it could not once joined to another.
     if (isMap(op) && llvm::all_of(op.getInputs(), [](Value input) {
-          return input.getDefiningOp<ReduceOp>();
+          return input.getDefiningOp<ReducerOp>();
         }))
       continue;
 
     auto findGroup = [&](bool sharing) {
-      return llvm::find_if(groups, [&](ArrayRef<ReduceOp> members) {
-        ReduceOp leader = members.front();
+      return llvm::find_if(groups, [&](ArrayRef<ReducerOp> members) {
+        ReducerOp leader = members.front();
         int64_t bytes = problems.at(op).traits.stateBytes;
-        for (ReduceOp member : members)
+        for (ReducerOp member : members)
           bytes += problems.at(member).traits.stateBytes;
         return depths[leader] == depth &&
                shareAnInput(members, op) == sharing &&
@@ -128,9 +131,9 @@ Groups groupSiblings(func::FuncOp function, const Problems &problems) {
 }
 
 void joinSiblings(func::FuncOp function, const Groups &groups) {
-  for (ArrayRef<ReduceOp> group : groups) {
-    ReduceOp leader = group.front();
-    for (ReduceOp op : group)
+  for (ArrayRef<ReducerOp> group : groups) {
+    ReducerOp leader = group.front();
+    for (ReducerOp op : group)
       if (!readSameInputs(leader, op))
         Emitter(op).make<SameSpaceOp>(leader.getInputs(), op.getInputs(),
                                       nullptr);
@@ -143,8 +146,8 @@ void joinSiblings(func::FuncOp function, const Groups &groups) {
 }
 
 /// The reduction whose results are all that `map` reads, if there is one.
-ReduceOp soleSource(ReduceOp map) {
-  auto source = map.getInputs().front().getDefiningOp<ReduceOp>();
+ReducerOp soleSource(ReducerOp map) {
+  auto source = map.getInputs().front().getDefiningOp<ReducerOp>();
   return llvm::all_of(
              map.getInputs(),
              [&](Value input) { return input.getDefiningOp() == source; })
@@ -153,9 +156,9 @@ ReduceOp soleSource(ReduceOp map) {
 }
 
 /// Appends `map` to each region of `source` that yields results.
-void finishWith(ReduceOp source, ReduceOp map) {
+void finishWith(ReducerOp source, ReducerOp map) {
   // An output with all its elements skipped must come from a region too.
-  if (source.getKeep() && source.getInits().empty() &&
+  if ((source.getKeep() || source.isBinned()) && source.getInits().empty() &&
       source.getEmpty().empty() && source.getVacant().empty())
     source = join(source);
   Emitter b(map);
@@ -174,7 +177,7 @@ void finishWith(ReduceOp source, ReduceOp map) {
        {&source.getFinish(), &source.getEmpty(), &source.getVacant()}) {
     if (end->empty())
       continue;
-    auto yield = cast<YieldOp>(end->front().getTerminator());
+    YieldOp yield = endOf(*end);
     b.setInsertionPoint(yield);
     b.mapping.map(source.getResults(), yield.getValues());
     b.mapping.map(map.getResults(),
@@ -184,13 +187,14 @@ void finishWith(ReduceOp source, ReduceOp map) {
 
   // It goes where the map is, after any scalars which that uses.
   b.setInsertionPoint(map);
-  auto finished =
-      b.make<ReduceOp>(ValueRange(results).getTypes(), source->getOperands(),
-                       source.getProperties());
+  Operation *finished = b.insert(Operation::create(
+      source.getLoc(), source->getName(), ValueRange(results).getTypes(),
+      source->getOperands(), NamedAttrList(), source->getPropertiesStorage(),
+      BlockRange(), source->getNumRegions()));
   for (auto [to, from] :
        llvm::zip(finished->getRegions(), source->getRegions()))
     to.takeBody(from);
-  for (auto [old, result] : llvm::zip(results, finished.getResults()))
+  for (auto [old, result] : llvm::zip(results, finished->getResults()))
     old.replaceAllUsesWith(result);
   map.erase();
   source.erase();
@@ -198,8 +202,10 @@ void finishWith(ReduceOp source, ReduceOp map) {
 }
 
 void fuseFinishers(func::FuncOp function) {
-  for (ReduceOp map : llvm::filter_to_vector(reductionsOf(function), isMap))
-    if (ReduceOp source = soleSource(map); source && !isMap(source))
+  for (ReducerOp map : llvm::filter_to_vector(reductionsOf(function), isMap))
+    if (ReducerOp source = soleSource(map);
+        source && !isMap(source) &&
+        !(source.isBinned() && failsIfVacant(source)))
       finishWith(source, map);
 }
 
@@ -207,9 +213,10 @@ void fuseFinishers(func::FuncOp function) {
 /// others. Equal stages stay apart, since each result needs a buffer of its
 /// own.
 void simplifyStages(func::FuncOp function) {
-  SmallVector<ReduceOp> ops = reductionsOf(function);
-  for (ReduceOp op : llvm::reverse(ops)) {
-    if (op->use_empty() && !llvm::hasSingleElement(function.getOps<ReduceOp>()))
+  SmallVector<ReducerOp> ops = reductionsOf(function);
+  for (ReducerOp op : llvm::reverse(ops)) {
+    if (op->use_empty() &&
+        !llvm::hasSingleElement(function.getOps<ReducerOp>()))
       op.erase();
     else
       simplify(op);
@@ -226,7 +233,7 @@ LogicalResult fuse(func::FuncOp function) {
        llvm::zip(stageOps(function), example->instance.problems))
     problems[op] = problem;
 
-  for (ReduceOp op : reductionsOf(function))
+  for (ReducerOp op : reductionsOf(function))
     inlineProducers(op);
   simplifyStages(function);
   joinSiblings(function, groupSiblings(function, problems));

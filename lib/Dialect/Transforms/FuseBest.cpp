@@ -16,23 +16,23 @@ namespace reduc::ir {
 /// both are, or else null.
 static Value takeIfEqual(Region &region) {
   simplify(region.getParentOp());
-  auto yield = cast<YieldOp>(region.front().getTerminator());
+  YieldOp yield = endOf(region);
   Values values(yield.getValues());
   Value second = values.pop_back_val(), first = values.pop_back_val();
   yield.getValuesMutable().assign(values);
   return first == second ? first : Value();
 }
 
-ReduceOp joinBest(ReduceOp first, ReduceOp second) {
+ReducerOp joinBest(ReducerOp first, ReducerOp second) {
   Emitter b(second);
   std::array parts{first, second};
   SetVector<Value> inputs(llvm::from_range,
                           concat(first.getInputs(), second.getInputs()));
   Values results = concat(first.getResults(), second.getResults());
-  OwningOpRef<ReduceOp> joined =
-      b.make<ReduceOp>(ValueRange(results).getTypes(), inputs.getArrayRef(),
-                       ValueRange(), first.getDims(), first.getKeepdims());
-  joined->setBestAttr(first.getBestAttr());
+  OwningOpRef<ReducerOp> joined =
+      makeLike(b, first, ValueRange(results).getTypes(), inputs.getArrayRef(),
+               ValueRange());
+  joined->setBest(first.getBest());
   joined->setLatest(first.getLatest());
 
   Region &map = joined->getMap();
@@ -41,7 +41,7 @@ ReduceOp joinBest(ReduceOp first, ReduceOp second) {
            Value position = b.make<PositionOp>();
            b.mapping.map(inputs, elements);
            Values states, keeps;
-           for (ReduceOp part : parts) {
+           for (ReducerOp part : parts) {
              states.append(applyWithIndex<PositionOp>(part.getMap())(
                  b, b.mapped(part.getInputs()), position));
              keeps.push_back(part.getKeep() ? b.mapped(part.getKeep())
@@ -49,17 +49,18 @@ ReduceOp joinBest(ReduceOp first, ReduceOp second) {
            }
            return concat(states, keeps);
          });
+  endOf(map).getKeysMutable().assign(b.mapped(first.getKeys()));
   Value keep = takeIfEqual(map);
   if (!keep)
     return nullptr;
   Values both(yielded(map));
   SetVector<Value> fields(llvm::from_range, both);
-  auto yield = cast<YieldOp>(map.front().getTerminator());
+  YieldOp yield = endOf(map);
   yield.getValuesMutable().assign(fields.getArrayRef());
   if (first.getKeep())
     yield.getKeepMutable().assign(keep);
 
-  auto stateOf = [&](ReduceOp part, ValueRange state) {
+  auto stateOf = [&](ReducerOp part, ValueRange state) {
     size_t width = part.getStateTypes().size();
     return llvm::map_to_vector(
         part == first ? ArrayRef(both).take_front(width)
@@ -68,7 +69,7 @@ ReduceOp joinBest(ReduceOp first, ReduceOp second) {
           return state[llvm::find(fields, field) - fields.begin()];
         });
   };
-  auto ofBoth = [&](function_ref<Values(ReduceOp)> emit) {
+  auto ofBoth = [&](function_ref<Values(ReducerOp)> emit) {
     Values values = emit(first);
     return concat(values, emit(second));
   };
@@ -76,7 +77,7 @@ ReduceOp joinBest(ReduceOp first, ReduceOp second) {
   if (!first.getBeats().empty()) {
     Region &beats = joined->getBeats();
     b.fill(beats, state, state, [&](ValueRange left, ValueRange right) {
-      return ofBoth([&](ReduceOp part) {
+      return ofBoth([&](ReducerOp part) {
         return b.apply(part.getBeats(), stateOf(part, left),
                        stateOf(part, right));
       });
@@ -84,18 +85,17 @@ ReduceOp joinBest(ReduceOp first, ReduceOp second) {
     Value wins = takeIfEqual(beats);
     if (!wins)
       return nullptr;
-    cast<YieldOp>(beats.front().getTerminator())
-        .getValuesMutable()
-        .assign(wins);
+    endOf(beats).getValuesMutable().assign(wins);
   }
   b.fill(joined->getFinish(), state, [&](ValueRange entry) {
-    return ofBoth([&](ReduceOp part) {
+    return ofBoth([&](ReducerOp part) {
       Values own = stateOf(part, entry);
       return part.getFinish().empty() ? own : b.apply(part.getFinish(), own);
     });
   });
   b.fill(joined->getVacant(), {}, [&](ValueRange) {
-    return ofBoth([&](ReduceOp part) { return b.apply(part.getVacant(), {}); });
+    return ofBoth(
+        [&](ReducerOp part) { return b.apply(part.getVacant(), {}); });
   });
 
   for (auto [old, result] : llvm::zip(results, joined->getResults()))

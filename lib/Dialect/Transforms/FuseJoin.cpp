@@ -13,7 +13,7 @@ namespace reduc::ir {
 namespace {
 
 /// Whether `init` has to start the chain, and cannot be added to its result.
-bool mustStartFromInit(ReduceOp op) {
+bool mustStartFromInit(ReducerOp op) {
   auto isForRegions = [](Type type) { return type == scalarType(type); };
   return !op.getInits().empty() &&
          (op.getEffectiveOrder() == OrderClass::Fold ||
@@ -34,7 +34,7 @@ Reducer withInitInFinish(const Reducer &inner, const Values &init) {
 }
 
 struct Part {
-  ReduceOp op;
+  ReducerOp op;
   Reducer reducer;
   /// Where each of its fields is in the joined state.
   plan::Ints places;
@@ -51,10 +51,12 @@ struct Part {
 
 class Joiner {
 public:
-  explicit Joiner(ArrayRef<ReduceOp> ops)
+  explicit Joiner(ArrayRef<ReducerOp> ops)
       : b(ops.back()), keepsInits(llvm::any_of(ops, mustStartFromInit)) {
-    for (ReduceOp op : ops) {
+    for (ReducerOp op : ops) {
       Reducer reducer = Reducer::total(op);
+      if (op.isBinned())
+        reducer.block.reset();
       if (keepsInits)
         llvm::append_range(inits, op.getInits());
       else if (!op.getInits().empty())
@@ -65,12 +67,12 @@ public:
     }
   }
 
-  ReduceOp run() {
+  ReducerOp run() {
     // A block form covers leading fields, and its anchor the first of those.
     numAnchored = placeFields(&Reducer::BlockForm::anchored);
     numClosed = placeFields(&Reducer::BlockForm::closed);
     placeFields(nullptr);
-    ReduceOp joined = build();
+    ReducerOp joined = build();
     if (shareEqualFields(joined)) {
       joined.erase();
       joined = build();
@@ -99,7 +101,7 @@ private:
   }
 
   /// Fields that apply the same lone op to the same elements become one.
-  bool shareEqualFields(ReduceOp joined) {
+  bool shareEqualFields(ReducerOp joined) {
     simplify(joined);
     DenseMap<std::pair<Value, OperationName>, int64_t> known;
     plan::Ints moved;
@@ -143,12 +145,11 @@ private:
     return std::exchange(values, values.drop_front(count)).take_front(count);
   }
 
-  ReduceOp build() {
+  ReducerOp build() {
     b.mapping.clear();
-    ReduceOp first = parts.front().op;
-    auto op =
-        b.make<ReduceOp>(ValueRange(results).getTypes(), inputs.getArrayRef(),
-                         inits, first.getDims(), first.getKeepdims());
+    ReducerOp first = parts.front().op;
+    ReducerOp op = makeLike(b, first, ValueRange(results).getTypes(),
+                            inputs.getArrayRef(), inits);
     op.setOrder(llvm::max_element(parts, [](Part &x, Part &y) {
                   return x.op.getEffectiveOrder() < y.op.getEffectiveOrder();
                 })->op.getEffectiveOrder());
@@ -165,16 +166,27 @@ private:
     return op;
   }
 
-  void buildStarts(ReduceOp op) {
+  void buildStarts(ReducerOp op) {
+    Value anyKeeps;
     b.fill(op.getMap(), scalarTypes(op.getInputs().getTypes()),
            [&](ValueRange elements) {
              Value position = b.make<PositionOp>();
              b.mapping.map(inputs, elements);
-             return gather(state.size(), [&](Part &part) {
+             Values mapped = gather(state.size(), [&](Part &part) {
                return part.reducer.map(b, b.mapped(part.op.getInputs()),
                                        position);
              });
+             if (op.isBinned() && llvm::all_of(parts, [](Part &part) {
+                   return bool(part.op.getKeep());
+                 }))
+               for (Part &part : parts)
+                 anyKeeps = b.either(anyKeeps, b.mapped(part.op.getKeep()));
+             return mapped;
            });
+    YieldOp end = endOf(op.getMap());
+    end.getKeysMutable().assign(b.mapped(parts.front().op.getKeys()));
+    if (anyKeeps)
+      end.getKeepMutable().assign(anyKeeps);
     if (keepsInits)
       b.fill(op.getLift(), scalarTypes(op.getInits().getTypes()),
              [&](ValueRange given) {
@@ -185,7 +197,7 @@ private:
              });
   }
 
-  void buildEnds(ReduceOp op) {
+  void buildEnds(ReducerOp op) {
     if (isMap(parts.front().op))
       return;
     b.fill(op.getFinish(), state, [&](ValueRange last) {
@@ -194,15 +206,29 @@ private:
         return part.reducer.finish(b, part.take(last), count);
       });
     });
-    if (!keepsInits && llvm::all_of(parts, [](Part &part) {
-          return bool(part.reducer.empty);
-        }))
+    if (!keepsInits && op.isBinned())
+      b.fill(op.getVacant(), {}, [&](ValueRange) {
+        return concatenate([&](Part &part) { return withNoRows(part); });
+      });
+    else if (!keepsInits && llvm::all_of(parts, [](Part &part) {
+               return bool(part.reducer.empty);
+             }))
       b.fill(op.getEmpty(), {}, [&](ValueRange) {
         return concatenate([&](Part &part) { return part.reducer.empty(b); });
       });
   }
 
-  void buildBlockForm(ReduceOp op) {
+  Values withNoRows(Part &part) {
+    if (!part.op.getInits().empty())
+      return part.reducer.empty(b);
+    Values results =
+        llvm::map_to_vector(part.op->getResultTypes(), [&](Type type) {
+          return b.zero(scalarType(type));
+        });
+    return emitVacant(b, part.op, /*isVacant=*/nullptr, results);
+  }
+
+  void buildBlockForm(ReducerOp op) {
     using Form = Reducer::BlockForm;
     auto ifBlocked = [](function_ref<Values(Part &, const Form &)> emit) {
       return [=](Part &part) {
@@ -248,19 +274,66 @@ private:
   size_t numAnchored = 0, numClosed = 0;
 };
 
+/// Whether values of two ops' `map` regions are computed alike from the same
+/// tensors and scalars.
+class Alike {
+public:
+  bool operator()(ValueRange first, ValueRange second) {
+    return llvm::equal(first, second,
+                       [&](Value x, Value y) { return test(x, y); });
+  }
+
+private:
+  static Value source(Value value) {
+    auto element = dyn_cast<BlockArgument>(value);
+    auto op = dyn_cast<ReducerOp>(value.getParentBlock()->getParentOp());
+    return element && op ? op.getInputs()[element.getArgNumber()] : value;
+  }
+
+  bool test(Value x, Value y) {
+    x = source(x);
+    y = source(y);
+    // A pair that differed would have ended the whole test.
+    if (x == y || !seen.insert({x, y}).second)
+      return true;
+    Operation *a = x.getDefiningOp(), *b = y.getDefiningOp();
+    return a && b && a->getNumRegions() == 0 &&
+           OperationEquivalence::isEquivalentTo(
+               a, b, OperationEquivalence::ignoreValueEquivalence, nullptr,
+               OperationEquivalence::IgnoreLocations) &&
+           (*this)(a->getOperands(), b->getOperands());
+  }
+
+  DenseSet<std::pair<Value, Value>> seen;
+};
+
 } // namespace
 
-bool canJoin(ReduceOp a, ReduceOp b) {
+ReducerOp makeLike(Emitter &b, ReducerOp model, TypeRange results,
+                   ValueRange inputs, ValueRange inits) {
+  if (!model.isBinned())
+    return b.make<ReduceOp>(results, inputs, inits, model.getDims(),
+                            model.getKeepdims());
+  return b.make<BinOp>(results, inputs, inits, model.getDims(),
+                       model.getKeepdims(), model.getSizes(),
+                       model.getLenient());
+}
+
+bool canJoin(ReducerOp a, ReducerOp b) {
   // A fold would cost the other its lanes, and a float sum its accuracy.
-  auto traits = [](ReduceOp op) {
+  auto traits = [](ReducerOp op) {
     return std::tuple(op.getReducedDims(), op.getKeepdims(),
                       op.getEffectiveOrder() == OrderClass::Fold,
                       mustStartFromInit(op), isMap(op), op.getBest(),
-                      op.getLatest(), op.getBeats().empty());
+                      op.getLatest(), op.getBeats().empty(), op.isBinned(),
+                      op.getLenient());
   };
-  return traits(a) == traits(b);
+  return traits(a) == traits(b) &&
+         (!a.isBinned() || (!failsIfVacant(a) && !failsIfVacant(b) &&
+                            Alike()(a.getSizes(), b.getSizes()) &&
+                            Alike()(a.getKeys(), b.getKeys())));
 }
 
-ReduceOp join(ArrayRef<ReduceOp> parts) { return Joiner(parts).run(); }
+ReducerOp join(ArrayRef<ReducerOp> parts) { return Joiner(parts).run(); }
 
 } // namespace reduc::ir

@@ -52,7 +52,7 @@ private:
   }
 };
 
-void moveToOwnMap(ReduceOp op, Value value, ArrayRef<plan::Ints> inputShapes) {
+void moveToOwnMap(ReducerOp op, Value value, ArrayRef<plan::Ints> inputShapes) {
   Slice slice(value);
   Values inputs;
   plan::Ints shape;
@@ -68,7 +68,7 @@ void moveToOwnMap(ReduceOp op, Value value, ArrayRef<plan::Ints> inputShapes) {
   Emitter b(op);
   auto type = RankedTensorType::get(plan::Ints(shape.size(), plan::kDynamic),
                                     value.getType());
-  ReduceOp map = makeMap(b, type, inputs, [&](ValueRange elements) {
+  ReducerOp map = makeMap(b, type, inputs, [&](ValueRange elements) {
     b.mapping.map(slice.elements, elements);
     for (Operation *inner : slice.ops)
       b.copy(*inner);
@@ -81,9 +81,10 @@ void moveToOwnMap(ReduceOp op, Value value, ArrayRef<plan::Ints> inputShapes) {
 
 } // namespace
 
-void prepareRepeated(ReduceOp op, const plan::Ints &space,
+void prepareRepeated(ReducerOp op, const plan::Ints &space,
                      ArrayRef<plan::Ints> inputShapes) {
-  if (op.getMap().empty())
+  // What is prepared for bins could take memory for every row.
+  if (op.getMap().empty() || op.isBinned())
     return;
   // For each value, the dims along which it is repeated.
   constexpr uint32_t kEverywhere = UINT32_MAX;

@@ -25,7 +25,7 @@ constexpr int64_t kRunBetweenChecks = 256;
 
 class HeapKernel : KernelBuilder {
 public:
-  HeapKernel(ReduceOp op, const plan::Plan &plan, const std::string &name,
+  HeapKernel(ReducerOp op, const plan::Plan &plan, const std::string &name,
              KernelRole role)
       : KernelBuilder(op, plan, name), role(role), n(op.getBestAttr().getInt()),
         width(chooseWidth()), heaps(b, op, width),
@@ -33,7 +33,7 @@ public:
 
   func::FuncOp build() {
     Span tasks{kernel.getArgument(FirstTask), kernel.getArgument(EndTask)};
-    repeat(tasks, [&](Value number) {
+    b.repeat(tasks, [&](Value number) {
       task = frame.task(number, /*cutReduced=*/leavesParts());
       forLoops(/*reduced=*/false, [&] { emitStrips(); });
     });
@@ -55,20 +55,13 @@ private:
     return loop == plan.laneLoop && (plan.loops[loop].reduced || width > 1);
   }
 
-  void repeat(const Span &span, function_ref<void(Value)> body) {
-    b.loop(span, {}, [&](Value index, ValueRange) {
-      body(index);
-      return Values();
-    });
-  }
-
   /// The kept or the reduced loops, but for the one with lanes.
   void forLoops(bool reduced, Step body, size_t loop = 0) {
     if (loop == plan.loops.size())
       return body();
     if (plan.loops[loop].reduced != reduced || hasLanes(loop))
       return forLoops(reduced, body, loop + 1);
-    repeat(task.spans[loop], [&](Value index) {
+    b.repeat(task.spans[loop], [&](Value index) {
       indices[loop] = index;
       forLoops(reduced, body, loop + 1);
     });
@@ -80,7 +73,7 @@ private:
     Span whole = task.spans.back();
     int64_t least = std::min(whole.least, length);
     whole.step = length;
-    repeat(whole, [&](Value lower) {
+    b.repeat(whole, [&](Value lower) {
       body({b.make<arith::MinSIOp>(lower, b.add(whole.upper, -least)),
             b.make<arith::MinSIOp>(b.add(lower, length), whole.upper), least});
     });
@@ -199,7 +192,7 @@ private:
   void storePart(Value slot) {
     b.forLanes(b.boolean(true), {perLane(slot), entriesOffset()},
                [&](ValueRange lane) {
-                 repeat({b.index(0), b.index(n)}, [&](Value index) {
+                 b.repeat({b.index(0), b.index(n)}, [&](Value index) {
                    Value entry = b.add(b.mul(task.part, n), index);
                    for (auto [field, value] :
                         llvm::enumerate(heaps.load(lane[0], index)))
@@ -211,7 +204,7 @@ private:
 
   void offerParts() {
     Value entries = entriesOffset();
-    repeat({b.index(0), b.mul(frame.numParts(), n)}, [&](Value index) {
+    b.repeat({b.index(0), b.mul(frame.numParts(), n)}, [&](Value index) {
       Values entry;
       for (auto [field, type] : llvm::enumerate(heaps.entryTypes()))
         entry.push_back(b.load(type, kernel.getArgument(Scratch),
@@ -249,7 +242,7 @@ private:
 
 } // namespace
 
-func::FuncOp buildHeapKernel(ReduceOp op, const plan::Plan &plan,
+func::FuncOp buildHeapKernel(ReducerOp op, const plan::Plan &plan,
                              const std::string &name, KernelRole role) {
   return HeapKernel(op, plan, name, role).build();
 }

@@ -7,7 +7,7 @@ namespace reduc::ir {
 
 constexpr int64_t kAbsent = INT64_MAX;
 
-Heaps::Heaps(Emitter &b, ReduceOp op, int64_t count)
+Heaps::Heaps(Emitter &b, ReducerOp op, int64_t count)
     : b(b), op(op), n(op.getBestAttr().getInt()), count(count),
       types(concat(b.getI64Type(), op.getStateTypes())) {
   // A child that does not exist is read from one spare level.

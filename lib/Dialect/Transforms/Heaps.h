@@ -18,7 +18,7 @@ public:
   using ValueRange = mlir::ValueRange;
 
   /// `count` heaps for `op`, named by slots from 0.
-  Heaps(Emitter &b, ReduceOp op, int64_t count);
+  Heaps(Emitter &b, ReducerOp op, int64_t count);
 
   const Types &entryTypes() const { return types; }
 
@@ -46,7 +46,7 @@ private:
   void replaceRoot(Value slot, ValueRange entry, Value size);
 
   Emitter &b;
-  ReduceOp op;
+  ReducerOp op;
   int64_t n, count;
   Types types;
   Values fields;

@@ -1,5 +1,7 @@
 #include "Dialect/Transforms/Host.h"
 
+#include "Dialect/IR/Tensors.h"
+#include "Dialect/Transforms/Cells.h"
 #include "Dialect/Transforms/Reducer.h"
 #include "reduc/Shape.h"
 
@@ -44,8 +46,7 @@ private:
              << type;
     buffers[value] = std::ssize(schedule.buffers);
     schedule.buffers.push_back(
-        {*dtype, plan::Ints(tensor ? tensor.getShape() : ArrayRef<int64_t>()),
-         std::nullopt});
+        {*dtype, plan::Ints(tensor ? tensor.getShape() : ArrayRef<int64_t>())});
     return success();
   }
 
@@ -55,10 +56,16 @@ private:
   }
 
   LogicalResult addOp(Operation &op) {
-    if (auto reduce = dyn_cast<ReduceOp>(op))
+    if (auto reduce = dyn_cast<ReducerOp>(op))
       return addStage(op, describe(reduce));
     if (auto launch = dyn_cast<LaunchOp>(op))
       return addStage(op, describe(launch));
+    if (auto expand = dyn_cast<ExpandOp>(op)) {
+      if (failed(addBuffer(expand)))
+        return failure();
+      schedule.buffers.back().viewOf = buffers.lookup(expand.getSource());
+      return success();
+    }
     if (auto same = dyn_cast<SameSpaceOp>(op)) {
       schedule.sameSpaces.push_back(
           {buffersOf(same.getFirst()), buffersOf(same.getSecond()),
@@ -70,6 +77,10 @@ private:
     }
     if (isa<func::ReturnOp>(op)) {
       schedule.results = buffersOf(op.getOperands());
+      if (llvm::any_of(op.getOperands(), [](Value value) {
+            return value.getDefiningOp<ExpandOp>();
+          }))
+        return op.emitOpError("cannot return a view; copy it with a reduc.map");
       if (llvm::all_of(op.getOperands(),
                        [&](Value value) { return buffers.contains(value); }))
         return success();
@@ -102,17 +113,24 @@ private:
     return success();
   }
 
-  plan::Stage describe(ReduceOp op) const {
+  plan::Stage describe(ReducerOp op) const {
     plan::Stage stage;
     stage.inputs = buffersOf(op.getInputs());
     stage.inits = buffersOf(tensorInits(op));
     stage.scalars = buffersOf(capturesOf(op).arguments);
     stage.reducedDims = op.getReducedDims();
     stage.keepdims = op.getKeepdims();
-    stage.needsElements =
-        op.getInits().empty() && op.getEmpty().empty() && !op.getBest();
-    stage.traits = traitsOf(op);
+    stage.needsElements = op.getInits().empty() && op.getEmpty().empty() &&
+                          !op.getBest() && !op.isBinned();
+    stage.traits = op.isBinned() ? traitsOfBins(op) : traitsOf(op);
+    addSizes(stage, op.getSizes());
     return stage;
+  }
+
+  void addSizes(plan::Stage &stage, ValueRange sizes) const {
+    for (Value size : sizes)
+      if (stage.sizes.emplace_back(staticSize(size)) == plan::kDynamic)
+        stage.sizeArguments.push_back(buffers.lookup(size));
   }
 
   plan::Stage describe(LaunchOp op) const {
@@ -126,10 +144,14 @@ private:
     stage.needsElements = op.getNeedsElements();
     stage.traits = {static_cast<Order>(op.getOrder()), op.getUsesPosition(),
                     op.getStateBytesAttr().getInt(),
-                    static_cast<int64_t>(op.getBest().value_or(0))};
+                    static_cast<int64_t>(op.getBest().value_or(0)),
+                    op.getFinish().has_value()};
+    addSizes(stage, op.getSizes());
     stage.kernels = {
-        op.getPlan().getValue(), op.getSplit(), op.getMain().value_or("").str(),
-        op.getMerge().value_or("").str(), op.getEmpty().value_or("").str()};
+        op.getPlan().getValue(),          op.getSplit(),
+        op.getMain().value_or("").str(),  op.getMerge().value_or("").str(),
+        op.getEmpty().value_or("").str(), op.getClear().value_or("").str(),
+        op.getFinish().value_or("").str()};
     return stage;
   }
 
@@ -151,7 +173,7 @@ std::optional<plan::Layout> toLayout(LayoutAttr attribute) {
     return std::nullopt;
   return plan::Layout{plan::Ints(attribute.getShape()),
                       plan::Ints(attribute.getStrides()),
-                      attribute.getEncoding()};
+                      attribute.getEncoding(), attribute.getValue()};
 }
 
 } // namespace
@@ -159,7 +181,7 @@ std::optional<plan::Layout> toLayout(LayoutAttr attribute) {
 SmallVector<Operation *> stageOps(func::FuncOp function) {
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
-    if (isa<ReduceOp, MapOp, IfElseOp, LaunchOp>(op))
+    if (isa<ReducerOp, MapOp, IfElseOp, LaunchOp>(op))
       ops.push_back(op);
   });
   return ops;
@@ -198,11 +220,11 @@ FailureOr<Example> readExample(func::FuncOp function) {
   return Example{*schedule, std::get<plan::Instance>(instance)};
 }
 
-Values tensorInits(ReduceOp op) {
+Values tensorInits(ReducerOp op) {
   return llvm::filter_to_vector(Values(op.getInits()), isTensor);
 }
 
-Captures capturesOf(ReduceOp op) {
+Captures capturesOf(ReducerOp op) {
   SetVector<Value> needed;
   getUsedValuesDefinedAbove(op->getRegions(), needed);
   needed.insert_range(

@@ -34,9 +34,9 @@ struct Captures {
   /// The ops that compute from those, in order, which the kernel repeats.
   llvm::SmallVector<mlir::Operation *> ops;
 };
-Captures capturesOf(ReduceOp op);
+Captures capturesOf(ReducerOp op);
 
 /// The inits that are arrays, and so operands of the kernel.
-Values tensorInits(ReduceOp op);
+Values tensorInits(ReducerOp op);
 
 } // namespace reduc::ir

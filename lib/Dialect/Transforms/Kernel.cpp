@@ -47,6 +47,14 @@ Value FrameReader::origin(size_t operand, StringRef label) {
               b.getType<PointerType>());
 }
 
+Value FrameReader::start(size_t operand, StringRef label) {
+  return read(label, plan::FrameLayout::origin(operand), b.getI64Type());
+}
+
+size_t FrameReader::slotOf(plan::TableSlot slot) const {
+  return slots.ofTable(plan.loops.size(), slot);
+}
+
 Value FrameReader::extent(size_t loop) {
   if (plan.loops[loop].isStatic())
     return b.index(plan.loops[loop].least);

@@ -40,6 +40,11 @@ public:
   mlir::Value grain(size_t loop);
   mlir::Value pieces(size_t loop);
 
+  /// What a virtual operand starts from.
+  mlir::Value start(size_t operand, llvm::StringRef label);
+  size_t slotOf(plan::TableSlot slot) const;
+  mlir::Value read(llvm::StringRef label, size_t slot, mlir::Type type);
+
   /// Where `operand` is at `indices`, which has one for each loop. With
   /// `backward`, the reduced loops count from their ends.
   mlir::Value offset(size_t operand, llvm::ArrayRef<mlir::Value> indices,
@@ -56,8 +61,6 @@ public:
   mlir::Value numParts();
 
 private:
-  mlir::Value read(llvm::StringRef label, size_t slot, mlir::Type type);
-
   Emitter &b;
   const plan::Plan &plan;
   plan::FrameLayout slots;

@@ -4,12 +4,18 @@ using namespace mlir;
 
 namespace reduc::ir {
 
-KernelBuilder::KernelBuilder(ReduceOp op, const plan::Plan &plan,
+/// Over dims, ties go to the latest by meeting it first.
+static bool runsBackward(ReducerOp op) {
+  return op.getLatest() && !op.isBinned();
+}
+
+KernelBuilder::KernelBuilder(ReducerOp op, const plan::Plan &plan,
                              const std::string &name)
     : op(op), plan(plan),
       operands(concat(concat(op.getInputs(), tensorInits(op)),
                       concat(capturesOf(op).arguments, op.getResults()))),
-      b(op.getLoc(), op.getContext()), frame(b, plan, operands.size() + 1),
+      b(op.getLoc(), op.getContext()),
+      frame(b, plan, operands.size() + plan::numVirtualOperands(op.isBinned())),
       indices(plan.loops.size()) {
   Type pointer = b.getType<PointerType>(), task = b.getI64Type();
   kernel = func::FuncOp::create(
@@ -36,9 +42,9 @@ Value KernelBuilder::load(size_t operand, StringRef label) {
   bool isStream =
       operand < op.getInputs().size() &&
       llvm::all_of(
-          plan.loops,
+          ArrayRef(plan.loops).drop_back(plan.binLoops.value_or(0)),
           [&](const plan::Loop &loop) { return loop.strides[operand] != 0; });
-  bool backward = op.getLatest();
+  bool backward = runsBackward(op);
   int64_t ahead = backward ? -plan.prefetchBytes : plan.prefetchBytes;
   Value base = frame.origin(operand, label);
   return b.load(scalarType(operands[operand].getType()), base,
@@ -52,8 +58,30 @@ Values KernelBuilder::loadInputs() {
       [&](size_t input) { return load(input, "input"); });
 }
 
+Values KernelBuilder::loadInits() {
+  size_t operand = op.getInputs().size();
+  return llvm::map_to_vector(op.getInits(), [&](Value init) {
+    return isa<TensorType>(init.getType()) ? load(operand++, "init")
+                                           : b.mapped(init);
+  });
+}
+
+void KernelBuilder::storeResult(size_t index, Value value, Value place,
+                                int64_t prefetch) {
+  size_t operand = firstResult() + index;
+  Value base = frame.origin(operand, "result");
+  auto offset = frame.offset(operand, indices).getDefiningOp<OffsetOp>();
+  // The best n lie side by side.
+  if (place) {
+    Values by = concat(offset.getStrides(), b.index(byteSize(value.getType())));
+    offset = b.offset(concat(offset.getIndices(), place), by)
+                 .getDefiningOp<OffsetOp>();
+  }
+  b.store(value, base, offset, plan.encodingOf(operand), prefetch);
+}
+
 Value KernelBuilder::position() {
-  return frame.offset(operands.size(), indices, op.getLatest());
+  return frame.offset(operands.size(), indices, runsBackward(op));
 }
 
 } // namespace reduc::ir

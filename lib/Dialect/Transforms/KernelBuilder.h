@@ -11,12 +11,14 @@ enum class KernelRole : uint8_t {
   Main,
   Merge, ///< Combines what the tasks of `Main` left in scratch memory.
   Empty, ///< Replaces both when there are no elements.
+  Clear, ///< Of a table, as is the next.
+  Finish,
 };
 
 /// A kernel whose operands are at hand, for a traversal to fill in.
 class KernelBuilder {
 protected:
-  KernelBuilder(ReduceOp op, const plan::Plan &plan, const std::string &name);
+  KernelBuilder(ReducerOp op, const plan::Plan &plan, const std::string &name);
 
   /// Ends the kernel.
   mlir::func::FuncOp done();
@@ -24,13 +26,19 @@ protected:
   mlir::Value load(size_t operand, llvm::StringRef label);
   /// An element of each input, at `indices`.
   Values loadInputs();
+  /// The same of each init.
+  Values loadInits();
+  /// Writes an element of a result, at `place` of the best n unless that is
+  /// null.
+  void storeResult(size_t index, mlir::Value value, mlir::Value place,
+                   int64_t prefetch = 0);
   /// In row-major order of the reduced dims.
   mlir::Value position();
-  size_t firstResult() { return operands.size() - op.getNumResults(); }
+  size_t firstResult() { return operands.size() - op->getNumResults(); }
 
-  ReduceOp op;
+  ReducerOp op;
   const plan::Plan &plan;
-  /// In the order of the plan's strides, which end with the position's.
+  /// In the order of the plan's strides, which end with the virtual operands'.
   Values operands;
   Emitter b;
   FrameReader frame;
@@ -40,11 +48,17 @@ protected:
 };
 
 /// Kept loops around one chain, which `reduc-split` derives the merge from.
-mlir::func::FuncOp buildChainKernel(ReduceOp op, const plan::Plan &plan,
+mlir::func::FuncOp buildChainKernel(ReducerOp op, const plan::Plan &plan,
                                     const std::string &name, KernelRole role);
 
 /// For `best`. It runs over tasks already.
-mlir::func::FuncOp buildHeapKernel(ReduceOp op, const plan::Plan &plan,
+mlir::func::FuncOp buildHeapKernel(ReducerOp op, const plan::Plan &plan,
                                    const std::string &name, KernelRole role);
+
+/// For bins, which run over tasks too: `Main`, and the others.
+mlir::func::FuncOp buildScanKernel(ReducerOp op, const plan::Plan &plan,
+                                   const std::string &name);
+mlir::func::FuncOp buildSweepKernel(ReducerOp op, const plan::Plan &plan,
+                                    const std::string &name, KernelRole role);
 
 } // namespace reduc::ir

@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace reduc::ir {
 
-ReduceOp makeMap(Emitter &b, TypeRange results, ValueRange inputs, Body body) {
+ReducerOp makeMap(Emitter &b, TypeRange results, ValueRange inputs, Body body) {
   auto op = b.make<ReduceOp>(results, inputs, ValueRange(), ArrayRef<int64_t>(),
                              /*keepdims=*/false);
   Types state = scalarTypes(results);
@@ -18,7 +18,7 @@ ReduceOp makeMap(Emitter &b, TypeRange results, ValueRange inputs, Body body) {
   return op;
 }
 
-static ReduceOp lowerIfElse(Emitter &b, IfElseOp op) {
+static ReducerOp lowerIfElse(Emitter &b, IfElseOp op) {
   auto isTensor = [](Value value) { return isa<TensorType>(value.getType()); };
   Values tensors = llvm::filter_to_vector(Values(op.getOperands()), isTensor);
   // Scalars alone make one element.
@@ -37,7 +37,22 @@ static ReduceOp lowerIfElse(Emitter &b, IfElseOp op) {
   });
 }
 
+/// Gives `op` the `map` that it implies.
+static void spellOutKeys(ReducerOp op) {
+  Emitter b(op);
+  size_t count = op.getSizes().size();
+  b.fill(
+      op.getMap(), scalarTypes(op.getInputs().getTypes()),
+      [&](ValueRange elements) { return Values(elements.drop_front(count)); });
+  endOf(op.getMap())
+      .getKeysMutable()
+      .assign(op.getMap().getArguments().take_front(count));
+}
+
 void lowerMaps(func::FuncOp function) {
+  for (BinOp op : function.getOps<BinOp>())
+    if (op.getMap().empty())
+      spellOutKeys(op);
   for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
     Emitter b(&op);
     if (auto ifelse = dyn_cast<IfElseOp>(op))
@@ -54,17 +69,18 @@ void lowerMaps(func::FuncOp function) {
 }
 
 void raiseMaps(func::FuncOp function) {
-  for (ReduceOp op : llvm::make_early_inc_range(function.getOps<ReduceOp>())) {
+  for (ReducerOp op :
+       llvm::make_early_inc_range(function.getOps<ReducerOp>())) {
     if (!isMap(op))
       continue;
-    auto map = Emitter(op).make<MapOp>(op.getResultTypes(), op.getInputs());
+    auto map = Emitter(op).make<MapOp>(op->getResultTypes(), op.getInputs());
     map.getRegion().takeBody(op.getMap());
     op->replaceAllUsesWith(map);
     op.erase();
   }
 }
 
-bool isMap(ReduceOp op) {
+bool isMap(ReducerOp op) {
   return op.getDims().empty() && op.getInits().empty() && !op.getBest() &&
          !op.getMap().empty() && !op.getKeep() && op.getFinish().empty() &&
          op.getMap().getOps<PositionOp>().empty();
@@ -73,8 +89,8 @@ bool isMap(ReduceOp op) {
 bool isCostly(Operation *op) {
   using namespace arith;
   using namespace math;
-  return isa<CosOp, DivSIOp, DivUIOp, ExpOp, LogOp, PowFOp, RemFOp, RemSIOp,
-             RemUIOp, SinOp, TanhOp>(op);
+  return isa<CosOp, DivSIOp, DivUIOp, ExpOp, LogOp, Log10Op, PowFOp, RemFOp,
+             RemSIOp, RemUIOp, SinOp, TanhOp>(op);
 }
 
 } // namespace reduc::ir

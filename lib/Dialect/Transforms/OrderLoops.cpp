@@ -14,20 +14,33 @@ namespace reduc::ir {
 
 namespace {
 
-void replaceByLaunch(ReduceOp op, const plan::Stage &stage,
+func::FuncOp buildKernel(ReducerOp op, const plan::Plan &plan,
+                         const std::string &name, KernelRole role) {
+  if (!op.isBinned())
+    return (plan.heaps ? buildHeapKernel : buildChainKernel)(op, plan, name,
+                                                             role);
+  return role == KernelRole::Main ? buildScanKernel(op, plan, name)
+                                  : buildSweepKernel(op, plan, name, role);
+}
+
+void replaceByLaunch(ReducerOp op, const plan::Stage &stage,
                      const plan::Plan &plan, const std::string &name,
                      SymbolTable &symbols) {
   auto addKernel = [&](const std::string &symbol, KernelRole role) {
-    auto build = plan.heaps ? buildHeapKernel : buildChainKernel;
     return FlatSymbolRefAttr::get(
-        symbols.insert(build(op, plan, symbol, role)));
+        symbols.insert(buildKernel(op, plan, symbol, role)));
   };
-  FlatSymbolRefAttr main, merge, empty;
+  bool binned = op.isBinned(), split = binned || plan.heaps;
+  FlatSymbolRefAttr main, merge, empty, clear, finish;
+  if (binned)
+    clear = addKernel(name + "_clear", KernelRole::Clear);
   if (plan.emptiness != plan::Emptiness::Always)
     main = addKernel(name, KernelRole::Main);
-  if (plan.heaps && plan.merged)
+  if (split && plan.merged)
     merge = addKernel(name + "_merge", KernelRole::Merge);
-  if (plan.emptiness != plan::Emptiness::Never && !stage.needsElements)
+  if (binned)
+    finish = addKernel(name + "_finish", KernelRole::Finish);
+  else if (plan.emptiness != plan::Emptiness::Never && !stage.needsElements)
     empty = addKernel(name + "_empty", KernelRole::Empty);
 
   plan::Ints dims;
@@ -36,11 +49,11 @@ void replaceByLaunch(ReduceOp op, const plan::Stage &stage,
       dims.push_back(dim);
   Emitter b(op);
   op->replaceAllUsesWith(b.make<LaunchOp>(
-      op.getResultTypes(), op.getInputs(), tensorInits(op),
-      capturesOf(op).arguments, dims, stage.keepdims, op.getEffectiveOrder(),
-      stage.traits.usesPosition, stage.needsElements, op.getBestAttr(),
-      stage.traits.stateBytes, b.getAttr<PlanAttr>(plan), /*split=*/plan.heaps,
-      main, merge, empty));
+      op->getResultTypes(), op.getInputs(), tensorInits(op),
+      capturesOf(op).arguments, op.getSizes(), dims, stage.keepdims,
+      op.getEffectiveOrder(), stage.traits.usesPosition, stage.needsElements,
+      op.getBestAttr(), stage.traits.stateBytes, b.getAttr<PlanAttr>(plan),
+      split, main, merge, empty, clear, finish));
   op.erase();
 }
 
@@ -57,7 +70,7 @@ LogicalResult outlineKernels(ModuleOp module, bool reorder) {
   for (func::FuncOp function : hostFunctions(module)) {
     lowerMaps(function);
     SmallVector<Operation *> ops = stageOps(function);
-    if (llvm::none_of(ops, llvm::IsaPred<ReduceOp>))
+    if (llvm::none_of(ops, llvm::IsaPred<ReducerOp>))
       continue;
     FailureOr<Example> example = readExample(function);
     if (failed(example))
@@ -67,7 +80,7 @@ LogicalResult outlineKernels(ModuleOp module, bool reorder) {
     SymbolTable symbols(module);
     for (auto [index, op, stage, problem] :
          llvm::enumerate(ops, schedule.stages, instance.problems))
-      if (auto reduce = dyn_cast<ReduceOp>(op))
+      if (auto reduce = dyn_cast<ReducerOp>(op))
         replaceByLaunch(reduce, stage, plan::choosePlan(problem, reorder),
                         schedule.name + "_" + std::to_string(index), symbols);
   }

@@ -4,6 +4,9 @@
 #include "Dialect/Transforms/Reducer.h"
 
 #include "Dialect/IR/Regions.h"
+#include "Dialect/Transforms/Chains.h"
+
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -14,10 +17,16 @@ namespace {
 // Reading the regions
 //===----------------------------------------------------------------------===//
 
-bool holdsPosition(ReduceOp op, unsigned field) {
+bool holdsPosition(ReducerOp op, unsigned field) {
+  if (auto bin = dyn_cast<BinOp>(op.getOperation()); bin && bin.getPositions())
+    return llvm::is_contained(*bin.getPositions(), field);
   if (op.getMap().empty() || !op.getInits().empty() ||
       !yielded(op.getMap())[field].getDefiningOp<PositionOp>())
     return false;
+  if (Region &beats = op.getBeats(); op.getBest())
+    return beats.empty() ||
+           (beats.getArgument(field).use_empty() &&
+            beats.getArgument(beats.getNumArguments() / 2 + field).use_empty());
   Region &combine = op.getCombine();
   ValueRange state = yielded(combine);
   Value sides[] = {combine.getArgument(field),
@@ -42,7 +51,7 @@ bool holdsPosition(ReduceOp op, unsigned field) {
          });
 }
 
-Field describeField(ReduceOp op, unsigned index, Type type) {
+Field describeField(ReducerOp op, unsigned index, Type type) {
   Field field{.type = type, .isPosition = holdsPosition(op, index)};
   // A declared block form is written for the fields as they are.
   if (Operation *lone = isolatedOp(op.getCombine(), index);
@@ -59,7 +68,7 @@ Reducer::Binary applyToPair(Region &region) {
   };
 }
 
-Reducer readRegions(ReduceOp op) {
+Reducer readRegions(ReducerOp op) {
   Reducer reducer;
   for (auto [index, type] : llvm::enumerate(op.getStateTypes()))
     reducer.fields.push_back(describeField(op, index, type));
@@ -123,21 +132,8 @@ Reducer::BlockForm withCount(const Reducer::BlockForm &form,
           }};
 }
 
-/// The results of an output that has no init, if all its elements were skipped.
-Values vacant(Emitter &b, ReduceOp op, Value isVacant, ValueRange results) {
-  for (Region *given : {&op.getVacant(), &op.getEmpty()})
-    if (!given->empty())
-      return b.apply(*given, {});
-  return llvm::map_to_vector(results, [&](Value result) {
-    if (isa<FloatType>(result.getType()))
-      return b.real(result.getType(), std::numeric_limits<double>::quiet_NaN());
-    b.make<VacantIfOp>(isVacant);
-    return result;
-  });
-}
-
 /// Puts the number of elements present, init included, before the state.
-Reducer removeSkipping(const Reducer &inner, ReduceOp op) {
+Reducer removeSkipping(const Reducer &inner, ReducerOp op) {
   Value keep = op.getKeep();
   bool hasInit = !op.getInits().empty();
   Type count = IntegerType::get(keep.getContext(), 64);
@@ -167,7 +163,7 @@ Reducer removeSkipping(const Reducer &inner, ReduceOp op) {
       return finish(b, state.drop_front(), b.add(state[0], -1));
     Values results = finish(b, state.drop_front(), state[0]);
     Value absent = b.isZero(state[0]);
-    return b.select(absent, vacant(b, op, absent, results), results);
+    return b.select(absent, emitVacant(b, op, absent, results), results);
   };
   return outer;
 }
@@ -181,6 +177,8 @@ struct Representation {
   std::function<Values(Emitter &, Value)> encode;
   std::function<Value(Emitter &, ValueRange)> decode;
   Reducer::Binary combine;
+  /// As in `Field`, if there is one type.
+  TypedAttr identity = {}, spare = {};
 };
 
 /// Holds a field in `wide`, and combines it by the same op.
@@ -219,17 +217,50 @@ bool isCombinedBy(const Field &field) {
   return field.lone && ((field.lone->getTypeID() == TypeID::get<Ops>()) || ...);
 }
 
-std::optional<Representation> betterForm(const Field &field, ReduceOp op) {
+Representation inFloat64(const Field &field) {
+  Type wide = Float64Type::get(field.type.getContext());
+  Representation form =
+      widened<arith::ExtFOp>(field, wide, [=](Emitter &b, ValueRange held) {
+        return b.convert<arith::TruncFOp>(held[0], field.type);
+      });
+  form.identity =
+      FloatAttr::get(wide, cast<FloatAttr>(field.identity).getValueAsDouble());
+  return form;
+}
+
+/// A float min or max as an integer one. Every NaN is the winning end of the
+/// integers, and the losing end is no float's.
+Representation asOrderedBits(const Field &field, bool largest) {
+  unsigned width = field.type.getIntOrFloatBitWidth();
+  Type type = IntegerType::get(field.type.getContext(), width);
+  auto end = [=](bool top) {
+    return IntegerAttr::get(type, top ? APInt::getSignedMaxValue(width)
+                                      : APInt::getSignedMinValue(width));
+  };
+  return {{type},
+          [=](Emitter &b, Value x) {
+            Value key = flipNegatives(b, b.convert<arith::BitcastOp>(x, type));
+            return Values{b.select(b.compare(arith::CmpFPredicate::UNO, x, x),
+                                   b.constant(key.getType(), end(largest)),
+                                   key)};
+          },
+          [=](Emitter &b, ValueRange key) {
+            return b.convert<arith::BitcastOp>(flipNegatives(b, key[0]),
+                                               field.type);
+          },
+          [=](Emitter &b, ValueRange left, ValueRange right) {
+            return largest ? Values{b.make<arith::MaxSIOp>(left[0], right[0])}
+                           : Values{b.make<arith::MinSIOp>(left[0], right[0])};
+          },
+          end(!largest),
+          end(!largest)};
+}
+
+std::optional<Representation> betterForm(const Field &field, ReducerOp op) {
   MLIRContext *context = op.getContext();
   if (isCombinedBy<arith::AddFOp>(field) &&
-      op.getEffectiveOrder() != OrderClass::Fold) {
-    if (field.type.isF64())
-      return compensated(field.type);
-    return widened<arith::ExtFOp>(
-        field, Float64Type::get(context), [=](Emitter &b, ValueRange wide) {
-          return b.convert<arith::TruncFOp>(wide[0], field.type);
-        });
-  }
+      op.getEffectiveOrder() != OrderClass::Fold)
+    return field.type.isF64() ? compensated(field.type) : inFloat64(field);
   // A vector of i1 would be packed and unpacked in every iteration.
   if (field.type.isInteger(1) &&
       isCombinedBy<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(field))
@@ -237,6 +268,18 @@ std::optional<Representation> betterForm(const Field &field, ReduceOp op) {
         field,
         IntegerType::get(context, 8 * byteSize(op.getInputs()[0].getType())),
         [](Emitter &b, ValueRange wide) { return b.isNonzero(wide[0]); });
+  return std::nullopt;
+}
+
+std::optional<Representation> formInTable(const Field &field, ReducerOp op) {
+  if (isCombinedBy<arith::MaximumFOp, arith::MinimumFOp>(field))
+    return asOrderedBits(field, isCombinedBy<arith::MaximumFOp>(field));
+  // One bin is a reduction over dims, and has the accuracy of one.
+  if (op.getSizes().empty())
+    return betterForm(field, op);
+  if (isCombinedBy<arith::AddFOp, arith::MulFOp>(field) &&
+      op.getEffectiveOrder() != OrderClass::Fold)
+    return inFloat64(field);
   return std::nullopt;
 }
 
@@ -261,8 +304,10 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
 
   Reducer outer = inner;
   outer.fields = splice<Field>(
-      inner.fields, at, 1,
-      llvm::map_range(form.types, [](Type type) { return Field{type}; }));
+      inner.fields, at, 1, llvm::map_range(form.types, [&](Type type) {
+        return Field{
+            .type = type, .identity = form.identity, .spare = form.spare};
+      }));
   outer.map = [=, map = inner.map](Emitter &b, ValueRange elements,
                                    Value position) {
     return encode(b, map(b, elements, position));
@@ -291,19 +336,84 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
   return outer;
 }
 
+Reducer representEach(Reducer reducer, ReducerOp op,
+                      std::optional<Representation> (*choose)(const Field &,
+                                                              ReducerOp)) {
+  for (size_t at = reducer.fields.size(); at-- > 0;)
+    if (auto form = choose(reducer.fields[at], op))
+      reducer = represent(reducer, at, *form);
+  return reducer;
+}
+
 } // namespace
 
-Reducer Reducer::total(ReduceOp op) {
+Reducer Reducer::total(ReducerOp op) {
   Reducer reducer = readRegions(op);
   return op.getKeep() ? removeSkipping(reducer, op) : reducer;
 }
 
-Reducer Reducer::of(ReduceOp op) {
-  Reducer reducer = total(op);
-  for (size_t at = reducer.fields.size(); at-- > 0;)
-    if (auto form = betterForm(reducer.fields[at], op))
-      reducer = represent(reducer, at, *form);
-  return reducer;
+Reducer Reducer::of(ReducerOp op) {
+  return representEach(total(op), op, betterForm);
+}
+
+Reducer Reducer::binned(ReducerOp op) {
+  Reducer reducer = readRegions(op);
+  reducer.block.reset();
+  reducer.combine = [&combine = op.getCombine(),
+                     positions = positionFields(op)](
+                        Emitter &b, ValueRange left, ValueRange right) {
+    return combineAscending(b, combine, positions, left, right);
+  };
+  for (auto [index, field] : llvm::enumerate(reducer.fields)) {
+    if (field.isPosition) {
+      field.spare = IntegerAttr::get(field.type, -1);
+      field.isDead = !op.getFinish().empty() &&
+                     op.getFinish().getArgument(index).use_empty();
+    } else if (isCombinedBy<arith::AddIOp>(field) && field.type.isInteger(64) &&
+               matchPattern(yielded(op.getMap())[index], m_One())) {
+      field.spare = field.identity;
+    }
+  }
+  return representEach(reducer, op, formInTable);
+}
+
+Values emitVacant(Emitter &b, ReducerOp op, Value isVacant,
+                  ValueRange results) {
+  for (Region *given : {&op.getVacant(), &op.getEmpty()})
+    if (!given->empty())
+      return b.apply(*given, {});
+  return llvm::map_to_vector(results, [&](Value result) {
+    if (isa<FloatType>(result.getType()))
+      return b.real(result.getType(), std::numeric_limits<double>::quiet_NaN());
+    b.make<VacantIfOp>(isVacant);
+    return result;
+  });
+}
+
+bool failsIfVacant(ReducerOp op) {
+  return op.getInits().empty() && op.getVacant().empty() &&
+         op.getEmpty().empty() &&
+         !llvm::all_of(op->getResultTypes(), [](Type type) {
+           return isa<FloatType>(scalarType(type));
+         });
+}
+
+plan::Ints positionFields(ReducerOp op) {
+  return llvm::filter_to_vector<4>(
+      llvm::seq(std::ssize(op.getStateTypes())),
+      [&](int64_t field) { return holdsPosition(op, field); });
+}
+
+bool canShift(ReducerOp op) {
+  if (auto bin = dyn_cast<BinOp>(op.getOperation()); bin && bin.getPositions())
+    return true;
+  return llvm::all_of(op.getMap().getOps<PositionOp>(), [&](PositionOp at) {
+    return llvm::all_of(at->getUses(), [&](OpOperand &use) {
+      return isa<YieldOp>(use.getOwner()) &&
+             use.getOperandNumber() < op.getStateTypes().size() &&
+             holdsPosition(op, use.getOperandNumber());
+    });
+  });
 }
 
 Types Reducer::stateTypes() const {
@@ -311,7 +421,7 @@ Types Reducer::stateTypes() const {
                              [](const Field &field) { return field.type; });
 }
 
-plan::Traits traitsOf(ReduceOp op) {
+plan::Traits traitsOf(ReducerOp op) {
   // Each entry of a heap holds a position too, which breaks ties.
   if (int64_t best = op.getBest().value_or(0))
     return {Order::Associative, /*usesPosition=*/true,

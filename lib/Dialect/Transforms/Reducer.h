@@ -15,6 +15,10 @@ struct Field {
   mlir::TypedAttr identity = {};
   /// Whether it holds a position, which is only selected and compared.
   bool isPosition = false;
+  /// A value that it never has once it has taken an element.
+  mlir::TypedAttr spare = {};
+  /// Whether nothing reads it, once elements are known to come in order.
+  bool isDead = false;
 };
 
 struct Reducer {
@@ -44,14 +48,18 @@ struct Reducer {
   std::optional<BlockForm> block;
 
   /// The reducer of `op`, rewritten so that it skips no element.
-  static Reducer total(ReduceOp op);
+  static Reducer total(ReducerOp op);
   /// That in the form that every traversal needs: its state is wide enough to
   /// take any number of elements.
-  static Reducer of(ReduceOp op);
+  static Reducer of(ReducerOp op);
+
+  /// For a table, which is given only the elements that are kept, and those in
+  /// order.
+  static Reducer binned(ReducerOp op);
 
   /// For `best`: a fold that sorts each element into its state. `finish` gives
   /// the results for each place in turn.
-  static Reducer sorting(ReduceOp op);
+  static Reducer sorting(ReducerOp op);
 
   llvm::SmallVector<mlir::Type> stateTypes() const;
 };
@@ -70,9 +78,22 @@ Reducer::WithIndex applyWithIndex(mlir::Region &region) {
 
 /// For `best`: the results for one place, which holds `state` unless it is
 /// free.
-Values finishPlace(Emitter &b, ReduceOp op, mlir::ValueRange state,
+Values finishPlace(Emitter &b, ReducerOp op, mlir::ValueRange state,
                    mlir::Value isFree);
 
-plan::Traits traitsOf(ReduceOp op);
+/// The results of an output that has no init and no elements. `results` gives
+/// their types.
+Values emitVacant(Emitter &b, ReducerOp op, mlir::Value isVacant,
+                  mlir::ValueRange results);
+/// Whether that is an error.
+bool failsIfVacant(ReducerOp op);
+
+/// The fields that hold a position, which is only selected and compared.
+plan::Ints positionFields(ReducerOp op);
+/// Whether positions go nowhere else, so that a state can be moved to later
+/// ones by adding to those fields.
+bool canShift(ReducerOp op);
+
+plan::Traits traitsOf(ReducerOp op);
 
 } // namespace reduc::ir

@@ -8,13 +8,13 @@ using arith::CmpIPredicate;
 
 namespace reduc::ir {
 
-Values finishPlace(Emitter &b, ReduceOp op, ValueRange state, Value isFree) {
+Values finishPlace(Emitter &b, ReducerOp op, ValueRange state, Value isFree) {
   Values results =
       op.getFinish().empty() ? Values(state) : b.apply(op.getFinish(), state);
   return b.select(isFree, b.apply(op.getVacant(), {}), results);
 }
 
-Reducer Reducer::sorting(ReduceOp op) {
+Reducer Reducer::sorting(ReducerOp op) {
   int64_t n = op.getBestAttr().getInt();
   auto types = op.getStateTypes();
   auto entry = [width = types.size()](ValueRange state, int64_t place) {

@@ -4,7 +4,8 @@
 // do not depend on it stay scalar.
 //
 // No lane is ever outside the loop's range: the last vector steps back to end
-// at the range's end, and so overlaps the one before it.
+// at the range's end, and so overlaps the one before it. Only a loop that must
+// run `once` gets a scalar remainder.
 
 #include "reduc/Dialect/Passes.h"
 
@@ -197,6 +198,16 @@ private:
       return withLanes({{each.getIndex(), each.getSlot()}, count},
                        [&] { return emitBody(body, {index, slot}); });
     };
+    auto vectorOnce = [&] {
+      b.repeat(wholeVectors(span, across), [&](Value index) {
+        emitLanes(across, index, b.sub(index, span.lower));
+      });
+      span = {b.sub(span.upper, numLeftOver(span, across)), span.upper, 0,
+              across - 1};
+      b.repeat(span, [&](Value index) {
+        emitBody(body, {index, b.sub(index, b.mapped(each.getLower()))});
+      });
+    };
     auto vector = [&] {
       Value last = b.add(span.upper, -across);
       Span slots{b.index(0), b.sub(span.upper, span.lower), 1, plan::kDynamic,
@@ -213,6 +224,8 @@ private:
         [&](ChainOp chain) { interleaved |= interleavedLoop(chain) == each; });
     if (interleaved && span.isStatic())
       emitLanes(span.least, span.lower, b.index(0));
+    else if (each.getVectorize() && each.getOnce())
+      vectorOnce();
     else if (each.getVectorize())
       ifLongEnough(span, across, vector, scalar);
     else
