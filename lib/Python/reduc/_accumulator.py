@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-import threading
+from _thread import RLock  # Importing threading would take a millisecond.
 from collections.abc import Callable
 from typing import Any
 
@@ -30,7 +30,7 @@ class Accumulator:
     >>> spread.update([[3.0, 5.0]])
     >>> spread.result()
     array([1., 0.])
-    >>> sums = reduc.Accumulator(lambda df: reduc.groupby("k", agg.sum("v"), 3, data=df))
+    >>> sums = reduc.Accumulator(lambda t: reduc.groupby("k", agg.sum("v"), 3, data=t))
     >>> sums.update({"k": [2, 0, 2], "v": [1, 2, 3]})
     >>> sums.result()
     array([2, 0, 4])
@@ -41,7 +41,7 @@ class Accumulator:
         self._parameters, self._inputs, self._outline, self._core = traced
         self._kind = Kind.NUMPY
         self._labels: _Labels = {}
-        self._lock = threading.Lock()
+        self._lock = RLock()
 
     @property
     def rows(self) -> int:
@@ -86,8 +86,9 @@ class Accumulator:
             raise TypeError(f"merge takes an Accumulator, not a {type(later).__name__}")
         if (later._inputs, later._outline) != (self._inputs, self._outline):
             raise ValueError("cannot merge an accumulator of another program")
+        # In one order, so that two merges cannot wait for each other.
         first, second = sorted((self._lock, later._lock), key=id)
-        with first, second if second is not first else threading.Lock():
+        with first, second:
             labels = self._labels | {
                 index: self._longer(index, theirs)
                 for index, theirs in later._labels.items()
@@ -136,13 +137,13 @@ class Accumulator:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         core = _core.Accumulator.deserialize(state["_core"])
-        vars(self).update(state, _core=core, _lock=threading.Lock())
+        vars(self).update(state, _core=core, _lock=RLock())
 
     def __copy__(self) -> Accumulator:
         twin = object.__new__(type(self))
         with self._lock:
             vars(twin).update(vars(self), _core=self._core.copy())
-        twin._lock = threading.Lock()
+        twin._lock = RLock()
         return twin
 
     def __deepcopy__(self, memo: object) -> Accumulator:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal, Unpack
 
-import numpy as np
-
 from . import _core
-from ._call import Axis, Call, Deferred, Skipping, checked, in_unit_of
+from ._call import Axis, Call, Deferred, Skipping, checked
 from ._core import Node
 from ._reduce import Scan
 from ._table import Keys, Table
@@ -39,7 +37,8 @@ def groupby(
 
     >>> reduc.groupby([0, 2, 0, -1], agg.mean([1.0, 5.0, 3.0, 9.0]))
     array([ 2., nan,  5.])
-    >>> reduc.groupby("k", agg.first_n("v", n=2), data={"k": [1, 0, 1], "v": [7.0, 8, 9]})
+    >>> frame = {"k": [1, 0, 1], "v": [7.0, 8.0, 9.0]}
+    >>> reduc.groupby("k", agg.first_n("v", n=2), data=frame)
     array([[ 8., nan],
            [ 7.,  9.]])
     """
@@ -91,11 +90,10 @@ def points(
     """
     is_x_log, is_y_log = _is_log("x_scale", x_scale), _is_log("y_scale", y_scale)
     scan = Scan("points", reducers, data, None, x, y, where)
-    xs, ys = scan.resolve(x), scan.resolve(y)
-    x_node, y_node = scan.operand(xs), scan.operand(ys)
+    x_node, y_node = scan.operand(scan.resolve(x)), scan.operand(scan.resolve(y))
     options = scan.options(where=scan.resolve(where), **checked("points", skipping))
     columns, rows = scan.integer(width), scan.integer(height)
-    ranges = [_to_range("x_range", x_range, xs), _to_range("y_range", y_range, ys)]
+    ranges = [_to_range("x_range", x_range), _to_range("y_range", y_range)]
     if None in ranges and not scan.is_traced:
         ranges = _with_automatic(ranges, [x, y], data)
     x_axis = _core.Axis(columns, _to_nodes(ranges[0], scan), is_x_log)
@@ -119,21 +117,20 @@ def _is_log(keyword: str, scale: str) -> bool:
     return scale == "log"
 
 
-def _to_range(keyword: str, given: Any, coordinates: Any) -> Any:
+def _to_range(keyword: str, given: Any) -> Any:
     if given is None:
         return None
     try:
         lo, hi = given
-        return _to_end(lo, coordinates), _to_end(hi, coordinates)
+        return _to_end(lo), _to_end(hi)
     except (TypeError, ValueError) as error:
-        raise type(error)(f"{keyword} is a pair of numbers, not {given!r}") from None
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{keyword} is a pair of numbers, not {given!r}") from None
 
 
-def _to_end(end: Any, coordinates: Any) -> Any:
-    if isinstance(end, Deferred | np.datetime64 | np.timedelta64):
-        return in_unit_of(coordinates, end)
+def _to_end(end: Any) -> Any:
     # As floats, the ranges (0, 1) and (0, 0.5) share a kernel.
-    return float(end + 0.0)
+    return end if isinstance(end, Deferred) else float(end + 0.0)
 
 
 def _with_automatic(ranges: list[Any], coordinates: list[Any], data: Any) -> list[Any]:

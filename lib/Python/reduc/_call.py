@@ -99,7 +99,8 @@ class Call:
 
     def include(self, other: Call) -> None:
         self.is_traced |= other.is_traced
-        self._line_up(other.dim_names)
+        if other.dim_names:
+            self._line_up(other.dim_names)
         self.kind = max(self.kind, other.kind)
 
     def operand(self, value: Any) -> Node:
@@ -118,8 +119,7 @@ class Call:
 
     def integer(self, value: Any) -> Node:
         """An extent, which is a run-time value and so may be traced."""
-        is_traced = isinstance(value, Deferred)
-        return self.operand(value if is_traced else operator.index(value))
+        return self.operand(value if isinstance(value, Deferred) else _to_int64(value))
 
     def options(
         self,
@@ -140,22 +140,19 @@ class Call:
     ) -> _core.Options:
         """A time in `initial` or `fill` takes the unit of `like`."""
         is_ddof_traced = isinstance(ddof, Deferred)
-        for keyword, name in (("order", order), ("skip", skip)):
-            if not isinstance(name, str | None):
-                raise TypeError(f"{keyword} is a string, not {name!r}")
         return _core.Options(
             to_dims(axis),
             bool(keepdims),
-            self._optional(in_unit_of(like, initial)),
+            None if initial is None else self.operand(in_unit_of(like, initial)),
             None if dtype is None else dtype_name(dtype),
             0 if is_ddof_traced else ddof + 0.0,
             self.operand(ddof) if is_ddof_traced else None,
-            order,
-            skip,
+            None if order is None else _to_name("order", order),
+            None if skip is None else _to_name("skip", skip),
             None if where is True else self.operand(where),
-            self._optional(weights),
+            None if weights is None else self.operand(weights),
             operator.index(min_count),
-            self._optional(in_unit_of(like, fill)),
+            None if fill is None else self.operand(in_unit_of(like, fill)),
         )
 
     def evaluate(self, nodes: list[Node]) -> list[Array]:
@@ -177,8 +174,6 @@ class Call:
         return out
 
     def _line_up(self, names: tuple[Hashable, ...]) -> None:
-        if not names:
-            return
         shorter, longer = sorted((self.dim_names, names), key=len)
         if shorter != longer[len(longer) - len(shorter) :]:
             raise ValueError(
@@ -187,8 +182,11 @@ class Call:
             )
         self.dim_names = longer
 
-    def _optional(self, value: Any) -> Node | None:
-        return None if value is None else self.operand(value)
+
+def _to_name(keyword: str, name: object) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"{keyword} is a string, not {name!r}")
+    return name
 
 
 def to_dims(axis: Axis) -> list[int] | None:
@@ -197,12 +195,17 @@ def to_dims(axis: Axis) -> list[int] | None:
     dims: Any = axis if isinstance(axis, tuple | list | range) else [axis]
     if any(isinstance(dim, bool) for dim in dims):
         raise TypeError("an axis is an integer, not a bool")
-    # Any number beyond these is as far out of range.
-    return [max(-(2**62), min(operator.index(dim), 2**62)) for dim in dims]
+    return [_to_int64(dim) for dim in dims]
+
+
+def _to_int64(value: SupportsIndex) -> int:
+    # As an axis or an extent, any number beyond these is as far out of range.
+    number = operator.index(value)
+    return number if abs(number) < 2**62 else 2**62 if number > 0 else -(2**62)
 
 
 def in_unit_of(array: Any, value: Any) -> Any:
-    if isinstance(value, (np.datetime64, np.timedelta64)):
+    if isinstance(value, np.datetime64 | np.timedelta64):
         # The base of a pandas type with a time zone is NumPy's.
         dtype = getattr(getattr(array, "dtype", None), "base", None)
         if isinstance(dtype, np.dtype) and np.can_cast(value.dtype, dtype):

@@ -17,7 +17,7 @@ from ._inputs import libraries_of, to_array
 from ._results import Kind
 
 #: Codes that must be renumbered are copied, this many at a time. It bounds the
-#: memory at 16 MiB, and is enough rows to be worth sharing between threads.
+#: memory at 20 MiB, and is enough rows to be worth sharing between threads.
 _ROWS_RECODED = 1 << 20
 
 

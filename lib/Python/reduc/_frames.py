@@ -80,5 +80,9 @@ def has_nulls(chunk: Any) -> bool:
 
 
 def may_have_nulls(chunk: Any) -> bool:
-    """Whether arrays of its class can have missing elements."""
-    return hasattr(chunk, "null_count") or hasattr(chunk, "_mask")
+    """Whether arrays of its class and type can have missing elements."""
+    if type(chunk) is np.ndarray:
+        return False
+    if "pandas" in libraries_of(chunk) and hasattr(type(chunk), "columns"):
+        return not all(isinstance(dtype, np.dtype) for dtype in chunk.dtypes)
+    return any(hasattr(chunk, x) for x in ("_mask", "null_count", "__arrow_c_array__"))

@@ -21,7 +21,7 @@ class Pixels(NamedTuple):
 
     coordinates: Any
     length: int
-    ends: tuple[Any, Any]
+    ends: tuple[float, float]
     is_log: bool
 
 
@@ -69,17 +69,20 @@ def label_groups(scan: Scan, nodes: list[Node], groups: Keys) -> Any:
 def _evaluate(scan: Scan, nodes: list[Node]) -> list[Any]:
     if scan.is_traced:
         raise TypeError("a traced call cannot be labelled")
-    arrays = [to_result(array, Kind.NUMPY) for array in scan.evaluate(nodes)]
-    # xarray would turn them into floats, and round the large ones.
-    if any(array.dtype.kind in "biu" and np.ma.is_masked(array) for array in arrays):
+    return [_unmasked(to_result(array, Kind.NUMPY)) for array in scan.evaluate(nodes)]
+
+
+def _unmasked(result: Any) -> Any:
+    """xarray would turn masked integers into floats, and round the large ones."""
+    if result.dtype.kind not in "biu":
+        return result
+    if np.ma.is_masked(result):
         raise ValueError("an integer is missing, which xarray cannot show; give a fill")
-    return arrays
+    return np.asarray(result)
 
 
 def _centres(axis: Pixels) -> Any:
     middles = np.arange(axis.length) + 0.5
-    if isinstance(axis.ends[0], np.datetime64 | np.timedelta64):
-        return axis.ends[0] + (axis.ends[1] - axis.ends[0]) * (middles / axis.length)
     lo, hi = np.log10(axis.ends) if axis.is_log else axis.ends
     scale = axis.length / (hi - lo)
     centres = (middles + lo * scale) / scale

@@ -57,8 +57,9 @@ def _needs_table(operand: Any) -> bool:
     if isinstance(operand, Recipe):
         return operand._made is None
     if isinstance(operand, Keys):
-        is_labelled = not libraries_of(operand.values).isdisjoint(_LABELLED_LIBRARIES)
-        return is_labelled or operand.size is None or isinstance(operand.values, str)
+        if operand.size is None or isinstance(operand.values, str):
+            return True
+        return not libraries_of(operand.values).isdisjoint(_LABELLED_LIBRARIES)
     if libraries_of(operand).isdisjoint(FRAME_LIBRARIES):
         return isinstance(operand, str)
     return len(chunks_of(operand)) > 1
