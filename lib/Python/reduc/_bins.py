@@ -95,7 +95,7 @@ def points(
     columns, rows = scan.integer(width), scan.integer(height)
     ranges = [_to_range("x_range", x_range), _to_range("y_range", y_range)]
     if None in ranges and not scan.is_traced:
-        ranges = _with_automatic(ranges, [x, y], data)
+        ranges = with_automatic(ranges, [x, y], data)
     x_axis = _core.Axis(columns, _to_nodes(ranges[0], scan), is_x_log)
     y_axis = _core.Axis(rows, _to_nodes(ranges[1], scan), is_y_log)
     nodes = _core.points_all(x_node, y_node, scan.aggregates, x_axis, y_axis, options)
@@ -133,7 +133,7 @@ def _to_end(end: Any) -> Any:
     return end if isinstance(end, Deferred) else float(end + 0.0)
 
 
-def _with_automatic(ranges: list[Any], coordinates: list[Any], data: Any) -> list[Any]:
+def with_automatic(ranges: list[Any], coordinates: list[Any], data: Any) -> list[Any]:
     """Finds those that are None, in one pass."""
     unbounded = [x for x, given in zip(coordinates, ranges) if given is None]
     table = Table(data, unbounded)

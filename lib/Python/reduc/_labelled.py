@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
@@ -37,10 +38,10 @@ _Layout = Callable[[tuple[int, ...], list[_Dim]], list[_Dim]]
 
 def label_pixels(scan: Scan, nodes: list[Node], x: Pixels, y: Pixels) -> Any:
     arrays = _evaluate(scan, nodes)
-    canvas = [
-        _Dim(name_of(axis.coordinates) or default, axis.length, _centres(axis))
-        for axis, default in ((y, "y"), (x, "x"))
-    ]
+    canvas = []
+    for axis, default in (y, "y"), (x, "x"):
+        centres = pixel_centres(axis.ends, axis.length, axis.is_log)
+        canvas.append(_Dim(name_of(axis.coordinates) or default, axis.length, centres))
     attrs = {"x_range": x.ends, "y_range": y.ends}
     return _label(scan, arrays, lambda _, categories: canvas + categories, attrs)
 
@@ -81,12 +82,13 @@ def _unmasked(result: Any) -> Any:
     return np.asarray(result)
 
 
-def _centres(axis: Pixels) -> Any:
-    middles = np.arange(axis.length) + 0.5
-    lo, hi = np.log10(axis.ends) if axis.is_log else axis.ends
-    scale = axis.length / (hi - lo)
-    centres = (middles + lo * scale) / scale
-    return 10**centres if axis.is_log else centres
+def pixel_centres(ends: tuple[float, ...], pixels: int, is_log: bool) -> Any:
+    """To the bit as datashader's axes give them."""
+    lo, hi = map(math.log10, ends) if is_log else ends
+    scale = pixels / (hi - lo)
+    centres = (np.arange(pixels) + 0.5 + lo * scale) / scale
+    # Unlike `**`, this calls the C library, as Numba does.
+    return np.float_power(10, centres) if is_log else centres
 
 
 def _dim_of(keys: Keys, default: str) -> _Dim:
