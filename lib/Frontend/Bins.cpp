@@ -46,11 +46,13 @@ public:
     range = {*lo, *hi};
   }
 
-  /// The multiply and the add round separately, as datashader's do.
+  /// The multiply and the add round separately, as datashader's do. Those round
+  /// a row that is kept only a little way past the ends.
   Expr keyOf(const Expr &coordinate) const {
     Expr x = real(coordinate), lo = real(range.lo), hi = real(range.hi);
     Expr start = mapped(lo), scale = real(count) / (mapped(hi) - start);
-    Expr pixel = cast(mapped(x) * scale - start * scale, DType::Int32);
+    Expr pixel =
+        makeNode(Operator::Truncate, mapped(x) * scale - start * scale);
     Expr key = ifelse((lo <= x) & (x <= hi),
                       clip(pixel, 0, cast(count, DType::Int32) - 1), -1);
     if (isChecked)

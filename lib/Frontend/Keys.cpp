@@ -17,7 +17,7 @@ Keys::Keys(Graph &graph, const Node &node, Space &space)
         std::max(keyRank, spaces.emplace_back(graph.spaceUnder(key)).rank());
   int rank = std::max(space.rank(), keyRank);
   reducedDims = reduce.bins == Bins::Groups && !reduce.dims.listed()
-                    ? leadingDims(keyRank)
+                    ? leadingDims(spaces.front().rank())
                     : reduce.dims.mask(rank);
   if (empty())
     return;

@@ -71,7 +71,10 @@ Definition weightedMean(const Call &call) {
               [=](const State &x) {
                 return State{cast(x[0], total) * cast(x[1], total), x[1]};
               },
-          .finish = [](const State &sums) { return State{sums[0] / sums[1]}; },
+          .finish =
+              [](const State &sums) {
+                return State{cast(sums[0], Float64) / cast(sums[1], Float64)};
+              },
           .empty = always(kNaN)};
 }
 

@@ -47,6 +47,8 @@ enum class Operator : uint8_t {
   Sin,
   Cos,
   Tanh,
+  /// From float64 to int32. Where that does not fit, it gives any value.
+  Truncate,
   IsFinite,
   IsMissing,
   IfElse,

@@ -270,6 +270,11 @@ Scalar compute(ir::Emitter &b, Operator op, ArrayRef<Scalar> scalars) {
     return isFloat(dtype) ? x.make<math::FloorOp>() : x.wrap(x[0]);
   case Ceil:
     return isFloat(dtype) ? x.make<math::CeilOp>() : x.wrap(x[0]);
+  case Truncate: {
+    auto whole = b.make<arith::FPToSIOp>(b.getI32Type(), x[0]);
+    whole->setAttr(ir::kLooseAttrName, b.getUnitAttr());
+    return {b, whole, {DType::Int32}};
+  }
   case Sqrt:
     return x.make<math::SqrtOp>();
   case Exp:

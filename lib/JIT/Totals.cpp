@@ -83,14 +83,35 @@ void Totals::add(llvm::ArrayRef<Array> arguments, int64_t before,
                  const Context &context, llvm::function_ref<void()> commit) {
   Run run;
   start(run, arguments, Source::Rows, context);
-  const Call &call = *run.call;
-  for (int64_t stage : stream.accumulating)
-    if (program->getSchedule().stages[stage].traits.checksKeys)
-      call.binningOf(stage).checkKeys(run.buffers.origins, context);
-  if (tables.empty())
-    tables = makeTables(run, context);
+  auto checking =
+      llvm::filter_to_vector(stream.accumulating, [&](int64_t stage) {
+        return program->getSchedule().stages[stage].traits.checksKeys;
+      });
+  int64_t bytes = 0;
+  for (const Table &table : tables)
+    bytes += table.shape.bytes();
 
+  // A bad key must change nothing. So the rows go to new tables, or to copies,
+  // unless it is quicker to read them twice.
+  if (tables.empty() ||
+      (!checking.empty() &&
+       plan::isQuickerToCopy(bytes,
+                             run.call->instance.problems[checking[0]]))) {
+    Totals next = clone();
+    if (tables.empty())
+      next.tables = makeTables(run, context);
+    next.scan(run, before, context);
+    tables = std::move(next.tables);
+    return;
+  }
+  for (int64_t stage : checking)
+    run.call->binningOf(stage).checkKeys(run.buffers.origins, context);
   commit();
+  scan(run, before, context);
+}
+
+void Totals::scan(const Run &run, int64_t before, const Context &context) {
+  const Call &call = *run.call;
   for (const plan::Ints &pass : call.passes) {
     llvm::SmallVector<Binning::Scan> scans;
     for (auto [stage, table] : llvm::zip(stream.accumulating, tables))

@@ -65,6 +65,7 @@ private:
   void start(Run &run, llvm::ArrayRef<Array> arguments, Source from,
              const Context &context) const;
   std::vector<Table> makeTables(const Run &run, const Context &context) const;
+  void scan(const Run &run, int64_t before, const Context &context);
   int64_t positionsPerRow(const Call &call, int64_t stage) const;
 
   Executable *program;

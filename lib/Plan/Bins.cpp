@@ -89,7 +89,7 @@ void placeLanes(Plan &plan, const Problem &problem) {
         return problem.extents[dim] == kDynamic;
       }))
     loop.least = extent < kLeastLanes ? kLeastColumns : kLeastLanes;
-  plan.hot = !across && extent >= kMinHotRows && plan.merged &&
+  plan.hot = columns == 0 && extent >= kMinHotRows && plan.merged &&
              problem.traits.best == 0;
   if (saturatingMultiply(numElements(plan, singleTask(plan, problem)),
                          problem.bytesPerElement()) > kUncachedBytes &&
@@ -230,6 +230,11 @@ Sharing shareScan(const Plan &plan, const Tasks &tasks, const TableShape &shape,
   if (shape.bins >= kBinsPerRun * kNumGroups)
     sharing.owners = std::min(wanted / sharing.tables, kNumGroups);
   return sharing;
+}
+
+bool isQuickerToCopy(int64_t bytes, const Problem &problem) {
+  return bytes <= kMaxCopiedBytes &&
+         bytes / problem.bytesPerElement() < llvm::product_of(problem.space());
 }
 
 } // namespace reduc::plan

@@ -27,6 +27,9 @@ using Values = llvm::SmallVector<mlir::Value>;
 /// The name of the argument and result attribute that holds a `LayoutAttr`.
 inline constexpr llvm::StringLiteral kLayoutAttrName = "reduc.layout";
 
+/// Marks a float-to-integer cast that need not saturate.
+inline constexpr llvm::StringLiteral kLooseAttrName = "reduc.loose";
+
 /// The range of one loop, with what is known of its number of iterations.
 struct Span {
   mlir::Value lower, upper;

@@ -90,7 +90,8 @@ def Reduc_ReduceOp : Reduc_ReducingOp<"reduce"> {
     No op traps or is undefined. Integer division and remainder by zero give 0,
     `INT_MIN / -1` wraps, an oversized shift moves every bit out, and a
     float-to-integer cast saturates, with NaN giving 0. Overflow and fast-math
-    flags are ignored, but for `contract`.
+    flags are ignored, but for `contract`. An `arith.fptosi` with the attribute
+    `reduc.loose` is faster, and gives any value where it would saturate.
 
     #### Skipping
 
@@ -488,17 +489,20 @@ def Reduc_ForLanesOp : Reduc_Op<"for_lanes", [
 def Reduc_CompactOp : Reduc_Op<"compact", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Lists the indices of the keys that are not negative";
   let description = [{
-    The keys are `i32`, and the list is of `i16`, in order. The result is its
-    length. Both arrays need room for 8 more entries, which it may overwrite.
+    The keys are `i32`, and the list is of `i16`, in order. It is written from
+    the index in its brackets, and the result is its length. Both arrays need
+    room for 8 more entries, which it may overwrite.
 
     ```mlir
-    %count = reduc.compact %keys[%lower to %upper] into %list
+    %count = reduc.compact %keys[%lower to %upper] into %list[%first]
     ```
   }];
   let arguments = (ins Reduc_Pointer:$keys, I64:$lower, I64:$upper,
-                       Reduc_Pointer:$list);
+                       Reduc_Pointer:$list, I64:$first);
   let results = (outs I64:$count);
-  let assemblyFormat = "$keys `[` $lower `to` $upper `]` `into` $list attr-dict";
+  let assemblyFormat = [{
+    $keys `[` $lower `to` $upper `]` `into` $list `[` $first `]` attr-dict
+  }];
   let extraClassDeclaration = [{ static constexpr int64_t kStep = 8; }];
 }
 
@@ -590,6 +594,13 @@ def Reduc_StoreOp : Reduc_Op<"store", [
     $value `,` $base `[` $offset `]` (`swapped` $swapped^)?
     (`prefetch` $prefetch^)? attr-dict `:` type($value)
   }];
+}
+
+def Reduc_PrefetchOp : Reduc_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Asks the nearest cache for a byte";
+  let description = [{ The offset need not be of memory that exists. }];
+  let arguments = (ins Reduc_Pointer:$base, I64:$offset);
+  let assemblyFormat = "$base `[` $offset `]` attr-dict";
 }
 
 def Reduc_RowOp : Reduc_Op<"row", [

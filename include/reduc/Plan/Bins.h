@@ -67,4 +67,8 @@ struct Sharing {
 Sharing shareScan(const Plan &plan, const Tasks &tasks, const TableShape &shape,
                   int64_t bytes, int threads);
 
+/// Whether to copy tables of that size, rather than read a problem's keys once
+/// more.
+bool isQuickerToCopy(int64_t bytes, const Problem &problem);
+
 } // namespace reduc::plan

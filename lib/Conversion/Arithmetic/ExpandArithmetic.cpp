@@ -5,6 +5,7 @@
 
 #include "Conversion/Arithmetic/Functions.h"
 #include "Conversion/Arithmetic/Halves.h"
+#include "Dialect/IR/Vectors.h"
 #include "Dialect/Transforms/Kernel.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -77,6 +78,12 @@ Value expandFloatToInteger(Emitter &b, Operation *op) {
     return b.compare(predicate, x, b.real(x.getType(), bound));
   };
   Value result = b.makeNamed(op->getName(), x, type);
+  if (op->hasAttr(kLooseAttrName)) {
+    Values rows = rowsOf(b, result);
+    for (Value &row : rows)
+      row = b.make<LLVM::FreezeOp>(row);
+    return fromRows(b, type, rows);
+  }
   result = b.select(test(CmpFPredicate::OGE, above),
                     limit(isSigned ? APInt::getSignedMaxValue(bits)
                                    : APInt::getMaxValue(bits)),

@@ -30,7 +30,9 @@ static Value addressOfLanes(Emitter &b) {
 }
 
 Value lowerCompact(Emitter &b, CompactOp op) {
-  Value keys = op->getOperand(0), list = op->getOperand(3);
+  Value keys = op->getOperand(0),
+        list = advance(b, op->getOperand(3),
+                       b.mul(op.getFirst(), sizeof(int16_t)));
   auto lanesOf = [&](unsigned bits) {
     return VectorType::get(kStep, b.getIntegerType(bits));
   };

@@ -65,6 +65,13 @@ Value lower(Emitter &b, StoreOp op) {
   return {};
 }
 
+Value lower(Emitter &b, PrefetchOp op) {
+  b.make<LLVM::Prefetch>(advance(b, op->getOperand(0), op.getOffset()),
+                         /*rw=*/0,
+                         /*hint=*/3, /*cache=*/1);
+  return {};
+}
+
 Value lower(Emitter &b, CompactOp op) { return lowerCompact(b, op); }
 
 Value lower(Emitter &b, VacantIfOp op) {
@@ -103,13 +110,13 @@ LogicalResult lowerMemory(func::FuncOp kernel) {
 
   kernel.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
-        .Case<CompactOp, ParamOp, LocalOp, LoadOp, StoreOp, VacantIfOp>(
-            [&](auto known) {
-              b.setInsertionPoint(op);
-              if (Value result = lower(b, known))
-                op->getResult(0).replaceAllUsesWith(result);
-              op->erase();
-            });
+        .Case<CompactOp, ParamOp, PrefetchOp, LocalOp, LoadOp, StoreOp,
+              VacantIfOp>([&](auto known) {
+          b.setInsertionPoint(op);
+          if (Value result = lower(b, known))
+            op->getResult(0).replaceAllUsesWith(result);
+          op->erase();
+        });
   });
   // The offsets that loads and stores have not looked through are positions.
   kernel.walk([&](OffsetOp offset) {

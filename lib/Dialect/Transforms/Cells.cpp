@@ -5,10 +5,15 @@ using namespace mlir;
 namespace reduc::ir {
 
 static Value offsetIn(Emitter &b, Cell cell, Type type, Value at) {
-  Values strides{cell.rowBytes, cell.width};
-  for (Value stride : cell.column.getStrides())
-    strides.push_back(b.mul(stride, byteSize(type)));
-  return b.offset(concat({cell.row, at}, cell.column.getIndices()), strides);
+  Values indices{cell.bin, at}, strides{cell.rowBytes, cell.width};
+  auto include = [&](OffsetOp counter, Value unit) {
+    llvm::append_range(indices, counter.getIndices());
+    for (Value stride : counter.getStrides())
+      strides.push_back(b.mul(stride, unit));
+  };
+  include(cell.row, cell.rowBytes);
+  include(cell.column, b.index(byteSize(type)));
+  return b.offset(indices, strides);
 }
 
 Value Cell::load(Emitter &b, Type type, Value at) const {
@@ -17,6 +22,15 @@ Value Cell::load(Emitter &b, Type type, Value at) const {
 
 void Cell::store(Emitter &b, Value value, Value at) const {
   b.store(value, table, offsetIn(b, *this, value.getType(), at));
+}
+
+void Cell::prefetch(Emitter &b, int64_t bytes) const {
+  auto fetch = [&](int64_t at) {
+    b.make<PrefetchOp>(table, offsetIn(b, *this, b.getI8Type(), b.index(at)));
+  };
+  fetch(0);
+  if (plan::kCacheLineBytes % bytes != 0)
+    fetch(bytes - 1);
 }
 
 std::unique_ptr<Cells> Cells::of(ReducerOp op) {
@@ -32,8 +46,9 @@ plan::Ints packFields(ArrayRef<int64_t> sizes) {
   int64_t end = 0;
   for (size_t field : order)
     offsets[field] = std::exchange(end, end + sizes[field]);
-  int64_t unit = std::min<int64_t>(sizes[order.front()], 4);
-  offsets.push_back(llvm::divideCeilSigned(end, unit) * unit);
+  auto padded = static_cast<int64_t>(llvm::bit_ceil<uint64_t>(end));
+  offsets.push_back(
+      padded <= plan::kCacheLineBytes && 3 * padded <= 4 * end ? padded : end);
   return offsets;
 }
 

@@ -12,9 +12,12 @@ struct Cell {
   /// The `type` that lies `at` bytes into the cell.
   mlir::Value load(Emitter &b, mlir::Type type, mlir::Value at) const;
   void store(Emitter &b, mlir::Value value, mlir::Value at) const;
+  void prefetch(Emitter &b, int64_t bytes) const;
 
-  mlir::Value table, row, rowBytes, width;
-  OffsetOp column;
+  mlir::Value table, width, rowBytes;
+  /// The row is `bin` beyond `row`.
+  mlir::Value bin;
+  OffsetOp row, column;
 };
 
 class Cells {
@@ -57,7 +60,8 @@ std::unique_ptr<Cells> stateCells(ReducerOp op);
 std::unique_ptr<Cells> bestCells(ReducerOp op);
 
 /// Places fields of these sizes, largest first, and then gives the size of the
-/// whole. That is a multiple of 4 if any of them is.
+/// whole. That is a power of two if little padding makes it one, since then no
+/// cell lies across two cache lines.
 plan::Ints packFields(llvm::ArrayRef<int64_t> sizes);
 
 plan::Traits traitsOfBins(ReducerOp op);

@@ -110,7 +110,7 @@ public:
       state = combine(b, {reducer.lift(b, inits)}, {state, absent});
     Values results = reducer.finish(b, state, nullptr);
     if (inits.empty())
-      results = b.select(absent, emitVacant(b, op, absent, results), results);
+      results = b.select(absent, emitVacant(b, op, absent), results);
     deliver(nullptr, results);
   }
 

@@ -158,10 +158,17 @@ ReducerOp soleSource(ReducerOp map) {
 /// Appends `map` to each region of `source` that yields results.
 void finishWith(ReducerOp source, ReducerOp map) {
   // An output with all its elements skipped must come from a region too.
-  if ((source.getKeep() || source.isBinned()) && source.getInits().empty() &&
-      source.getEmpty().empty() && source.getVacant().empty())
-    source = join(source);
   Emitter b(map);
+  if (source.getInits().empty() && source.getEmpty().empty() &&
+      source.getVacant().empty()) {
+    if (source.isBinned()) {
+      Region vacant;
+      b.fill(vacant, {}, [&](ValueRange) { return emitVacant(b, source); });
+      source.getVacant().takeBody(vacant);
+    } else if (source.getKeep()) {
+      source = join(source);
+    }
+  }
   if (source.getFinish().empty())
     b.fill(source.getFinish(), source.getStateTypes(),
            [](ValueRange state) { return Values(state); });

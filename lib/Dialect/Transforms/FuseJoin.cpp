@@ -208,7 +208,10 @@ private:
     });
     if (!keepsInits && op.isBinned())
       b.fill(op.getVacant(), {}, [&](ValueRange) {
-        return concatenate([&](Part &part) { return withNoRows(part); });
+        return concatenate([&](Part &part) {
+          return part.op.getInits().empty() ? emitVacant(b, part.op)
+                                            : part.reducer.empty(b);
+        });
       });
     else if (!keepsInits && llvm::all_of(parts, [](Part &part) {
                return bool(part.reducer.empty);
@@ -216,16 +219,6 @@ private:
       b.fill(op.getEmpty(), {}, [&](ValueRange) {
         return concatenate([&](Part &part) { return part.reducer.empty(b); });
       });
-  }
-
-  Values withNoRows(Part &part) {
-    if (!part.op.getInits().empty())
-      return part.reducer.empty(b);
-    Values results =
-        llvm::map_to_vector(part.op->getResultTypes(), [&](Type type) {
-          return b.zero(scalarType(type));
-        });
-    return emitVacant(b, part.op, /*isVacant=*/nullptr, results);
   }
 
   void buildBlockForm(ReducerOp op) {

@@ -163,7 +163,7 @@ Reducer removeSkipping(const Reducer &inner, ReducerOp op) {
       return finish(b, state.drop_front(), b.add(state[0], -1));
     Values results = finish(b, state.drop_front(), state[0]);
     Value absent = b.isZero(state[0]);
-    return b.select(absent, emitVacant(b, op, absent, results), results);
+    return b.select(absent, emitVacant(b, op, absent), results);
   };
   return outer;
 }
@@ -331,7 +331,14 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
     };
   outer.finish = [=, finish = inner.finish](Emitter &b, ValueRange state,
                                             Value count) {
-    return finish(b, decode(b, state), count);
+    Values decoded = decode(b, state), results = finish(b, decoded, count);
+    // A total that `finish` widens again need not be rounded first.
+    if (auto rounded = decoded[at].getDefiningOp<arith::TruncFOp>())
+      for (Operation *user : rounded->getUsers())
+        if (isa<arith::ExtFOp>(user) &&
+            user->getResult(0).getType() == rounded.getIn().getType())
+          user->getResult(0).replaceAllUsesWith(rounded.getIn());
+    return results;
   };
   return outer;
 }
@@ -377,16 +384,16 @@ Reducer Reducer::binned(ReducerOp op) {
   return representEach(reducer, op, formInTable);
 }
 
-Values emitVacant(Emitter &b, ReducerOp op, Value isVacant,
-                  ValueRange results) {
+Values emitVacant(Emitter &b, ReducerOp op, Value isVacant) {
   for (Region *given : {&op.getVacant(), &op.getEmpty()})
     if (!given->empty())
       return b.apply(*given, {});
-  return llvm::map_to_vector(results, [&](Value result) {
-    if (isa<FloatType>(result.getType()))
-      return b.real(result.getType(), std::numeric_limits<double>::quiet_NaN());
+  return llvm::map_to_vector(op->getResultTypes(), [&](Type tensor) {
+    Type type = scalarType(tensor);
+    if (isa<FloatType>(type))
+      return b.real(type, std::numeric_limits<double>::quiet_NaN());
     b.make<VacantIfOp>(isVacant);
-    return result;
+    return b.zero(type);
   });
 }
 

@@ -81,11 +81,10 @@ Reducer::WithIndex applyWithIndex(mlir::Region &region) {
 Values finishPlace(Emitter &b, ReducerOp op, mlir::ValueRange state,
                    mlir::Value isFree);
 
-/// The results of an output that has no init and no elements. `results` gives
-/// their types.
-Values emitVacant(Emitter &b, ReducerOp op, mlir::Value isVacant,
-                  mlir::ValueRange results);
-/// Whether that is an error.
+/// The results of an output that has no init and no elements. Where that is an
+/// error, it is one if `isVacant`.
+Values emitVacant(Emitter &b, ReducerOp op, mlir::Value isVacant = {});
+/// Whether it is.
 bool failsIfVacant(ReducerOp op);
 
 /// The fields that hold a position, which is only selected and compared.

@@ -26,8 +26,7 @@ BinOp oneBinLike(Emitter &b, ReducerOp op, ValueRange inputs) {
   auto bin = b.make<BinOp>(op->getResultTypes(), inputs, op.getInits(),
                            op.getDims(), op.getKeepdims(), ValueRange(),
                            /*lenient=*/false);
-  if (!op.getBest())
-    bin.setOrder(op.getEffectiveOrder());
+  bin.setOrder(op.getOrder());
   op->replaceAllUsesWith(bin);
   return bin;
 }
@@ -54,7 +53,7 @@ ReduceOp reduceChunk(Emitter &b, ReducerOp op) {
 
   auto chunk = b.make<ReduceOp>(types, op.getInputs(), ValueRange(),
                                 op.getDims(), /*keepdims=*/true);
-  chunk.setOrder(op.getEffectiveOrder());
+  chunk.setOrder(op.getOrder());
   chunk.setLength(op.getLength());
   IRMapping copies;
   op.getCombine().cloneInto(&chunk.getCombine(), copies);
@@ -77,6 +76,8 @@ void binEachChunk(ReducerOp op) {
   plan::Ints positions = positionFields(op);
   for (int64_t &field : positions)
     ++field;
+  // It could not be inferred once the regions have moved.
+  op.setOrder(op.getEffectiveOrder());
   ReduceOp chunk = reduceChunk(b, op);
   BinOp bin = oneBinLike(b, op, chunk.getResults());
   bin.setPositions(positions);

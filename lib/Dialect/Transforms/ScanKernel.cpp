@@ -6,6 +6,10 @@
 //   if those look to share one: add them as a chain, and list the rest
 //   for each row of the list:  table[bins[i]] += states[i]
 //
+// The last step runs a block behind the others, and meanwhile prefetches the
+// cells of the next. Without that, a core soon learns that two rows may share a
+// cell, and then waits out one cache miss at a time.
+//
 // Where a run of columns has one key, the lanes update those cells directly.
 
 #include "Dialect/Transforms/TableKernel.h"
@@ -145,11 +149,13 @@ private:
     TypedAttr constant = {};
   };
 
+  /// The memory holds two blocks, the second from this index.
+  static constexpr int64_t kHalf = plan::kRowsPerBlock + 2 * CompactOp::kStep;
+
   Spill allocate(Type type) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(&kernel.front());
-    return {type, b.make<LocalOp>((plan::kRowsPerBlock + CompactOp::kStep) *
-                                  byteSize(type))};
+    return {type, b.make<LocalOp>(2 * kHalf * byteSize(type))};
   }
 
   /// Of the row at `index`, counted from `first` if that is given.
@@ -184,56 +190,97 @@ private:
 
   void scanBlocks() {
     unsigned rows = plan::blockedLoop(plan);
-    Span whole = spans[rows];
-    whole.step = plan::kRowsPerBlock;
+    Span blocks = spans[rows];
+    blocks.step = plan::kRowsPerBlock;
+    list = allocate(b.getI16Type());
     forLoops(loops(0, rows), [&] {
-      b.repeat(whole, [&](Value lower) {
-        // A last block that is too short for lanes maps some rows again.
-        Value first =
-            b.make<arith::MinSIOp>(lower, b.add(whole.upper, -whole.least));
-        Value end =
-            b.make<arith::MinSIOp>(b.add(lower, whole.step), whole.upper);
+      if (rows + 1 == firstBinLoop && plan.laneLoop)
+        return scanAhead(blocks);
+      b.repeat(blocks, [&](Value lower) {
         forLoops(loops(rows + 1, firstBinLoop), [&] {
-          mapBlock(rows, {first, end, whole.least});
-          addBlock({b.sub(lower, first), b.sub(end, first)});
+          Value half = b.index(0),
+                count = listRows(mapBlock(lower, half), half);
+          b.repeat({half, count}, [&](Value index) { addListed(index); });
         });
       });
     });
   }
 
-  void mapBlock(unsigned rows, const Span &block) {
+  void scanAhead(Span blocks) {
+    // Whatever the list holds is then safe to prefetch for.
+    b.repeat({b.index(0), b.index(2 * kHalf / 4)}, [&](Value word) {
+      b.store(b.index(0), list.memory,
+              b.offset(word, b.index(sizeof(int64_t))));
+    });
+    Value end = std::exchange(blocks.upper, b.add(blocks.upper, blocks.step));
+    b.loop(
+        blocks, {b.index(0), b.index(0)}, [&](Value lower, ValueRange carried) {
+          Value half = carried[0], waiting = carried[1];
+          Value behind = b.sub(b.index(kHalf), half);
+          Values next = b.branch(
+              b.compare(CmpIPredicate::slt, lower, end),
+              [&] {
+                Span block = mapBlock(lower, half);
+                return Values{block.lower, block.upper, listRows(block, half)};
+              },
+              [&] { return Values(3, b.index(0)); });
+          Value count = next[2];
+          b.when(b.compare(CmpIPredicate::eq, lower, blocks.lower), [&] {
+            b.repeat({b.index(0), count},
+                     [&](Value index) { prefetchListed(index); });
+          });
+          b.repeat({b.index(0), waiting}, [&](Value index) {
+            prefetchListed(b.add(half, index));
+            addListed(b.add(behind, index));
+          });
+          return Values{behind, plan.hot
+                                    ? addHotBin({next[0], next[1]}, half, count)
+                                    : count};
+        });
+  }
+
+  /// Maps the rows from `lower` into a half of the memory. Gives their indices
+  /// there.
+  Span mapBlock(Value lower, Value half) {
+    unsigned rows = plan::blockedLoop(plan);
+    const Span &whole = spans[rows];
+    // A last block that is too short for lanes maps some rows again.
+    Span block{
+        b.make<arith::MinSIOp>(lower, b.add(whole.upper, -whole.least)),
+        b.make<arith::MinSIOp>(b.add(lower, plan::kRowsPerBlock), whole.upper),
+        whole.least};
+    Value first = b.sub(block.lower, half);
     forEach(rows, block, /*vectorize=*/plan.laneLoop.has_value(), [&] {
       Row row = mapRow();
       reportIfPastEnd(row);
       Value bin = b.select(b.both(row.kept, row.isOwned), row.bin, noBin());
-      bins = spill(bin, indices[rows], block.lower);
+      bins = spill(bin, indices[rows], first);
       for (Value field : row.state)
-        states.push_back(spill(field, indices[rows], block.lower));
+        states.push_back(spill(field, indices[rows], first));
     });
+    return {b.sub(lower, first), b.sub(block.upper, first)};
   }
 
   Value noBin() { return b.integer(b.getI32Type(), -1); }
 
-  Value listRows(const Span &block) {
-    return b.make<CompactOp>(bins.memory, block.lower, block.upper,
-                             list.memory);
+  Value listRows(const Span &block, Value half) {
+    return b.make<CompactOp>(bins.memory, block.lower, block.upper, list.memory,
+                             half);
   }
 
-  void addBlock(const Span &block) {
-    list = allocate(b.getI16Type());
-    Value count = listRows(block);
-    if (plan.hot)
-      count = addHotBin(block, count);
-    b.repeat({b.index(0), count}, [&](Value index) {
-      Value row = listed(index);
-      cells->add(b, cellOf(reload(bins, row)), stateAt(row), nullptr);
-    });
+  void addListed(Value index) {
+    Value row = listed(index);
+    cells->add(b, cellOf(reload(bins, row)), stateAt(row), nullptr);
+  }
+
+  void prefetchListed(Value index) {
+    cellOf(reload(bins, listed(index))).prefetch(b, cells->bytes());
   }
 
   /// Updates of one cell wait for one another, each through memory. If three
   /// rows far apart share a bin, this adds all of its rows at once. It gives
   /// the number of those that are then left on the list.
-  Value addHotBin(Span block, Value count) {
+  Value addHotBin(Span block, Value half, Value count) {
     // With fewer rows on the list, the chain would mostly take nothing.
     block.least = plan::kRowsPerBlock / 4;
     auto unchanged = [&] { return Values{count}; };
@@ -244,7 +291,7 @@ private:
           auto sample = [&](int64_t eighths) {
             Value index =
                 b.make<arith::ShRUIOp>(b.mul(count, eighths), b.index(3));
-            return reload(bins, listed(index));
+            return reload(bins, listed(b.add(half, index)));
           };
           Value hot = sample(4);
           auto isHot = [&](Value bin) {
@@ -263,7 +310,7 @@ private:
                   b.store(b.select(isHot(bin), noBin(), bin), bins.memory,
                           offsetIn(bins, row));
                 });
-                return Values{listRows(block)};
+                return Values{listRows(block, half)};
               },
               unchanged);
         },

@@ -31,7 +31,7 @@ public:
 
 private:
   void visit() {
-    Cell cell = cellAt();
+    Cell cell = cellAt(b.index(0));
     if (role == KernelRole::Clear)
       return cells->clear(b, cell, loadInits());
     if (role == KernelRole::Finish)

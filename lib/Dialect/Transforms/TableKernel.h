@@ -49,18 +49,23 @@ protected:
     return frame.read(label, frame.slotOf(slot), b.getI64Type());
   }
 
-  /// The cell at `indices`, or `bin` rows beyond it.
-  Cell cellAt(Value bin = {}) {
+  /// The cell that is `bin` rows beyond `indices`.
+  Cell cellAt(Value bin) {
     size_t row = operands.size() + 1, column = row + 1;
     bool hasColumns = llvm::any_of(plan.loops, [&](const plan::Loop &loop) {
       return loop.strides[column] != 0;
     });
     Value width =
         hasColumns ? read("width", plan::TableSlot::Width) : b.index(1);
-    Value first = frame.offset(row, indices);
-    return {kernel.getArgument(Scratch), bin ? b.add(first, bin) : first,
-            b.mul(width, cells->bytes()), width,
-            frame.offset(column, indices).getDefiningOp<OffsetOp>()};
+    auto counter = [&](size_t operand) {
+      return frame.offset(operand, indices).getDefiningOp<OffsetOp>();
+    };
+    return {kernel.getArgument(Scratch),
+            width,
+            b.mul(width, cells->bytes()),
+            bin,
+            counter(row),
+            counter(column)};
   }
 
   std::unique_ptr<Cells> cells;
