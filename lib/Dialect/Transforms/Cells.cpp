@@ -4,6 +4,9 @@ using namespace mlir;
 
 namespace reduc::ir {
 
+/// Cells up to this size are padded, and larger ones by up to a third.
+constexpr int64_t kAlwaysPadded = 16;
+
 static Value offsetIn(Emitter &b, Cell cell, Type type, Value at) {
   Values indices{cell.bin, at}, strides{cell.rowBytes, cell.width};
   auto include = [&](OffsetOp counter, Value unit) {
@@ -47,8 +50,9 @@ plan::Ints packFields(ArrayRef<int64_t> sizes) {
   for (size_t field : order)
     offsets[field] = std::exchange(end, end + sizes[field]);
   auto padded = static_cast<int64_t>(llvm::bit_ceil<uint64_t>(end));
-  offsets.push_back(
-      padded <= plan::kCacheLineBytes && 3 * padded <= 4 * end ? padded : end);
+  bool isCheap = padded <= kAlwaysPadded ||
+                 (padded <= plan::kCacheLineBytes && 3 * padded <= 4 * end);
+  offsets.push_back(isCheap ? padded : end);
   return offsets;
 }
 

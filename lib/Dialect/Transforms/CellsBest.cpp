@@ -44,12 +44,18 @@ public:
       return b.when(kept, [&] { add(b, cell, state, nullptr); });
     Value count = loadCount(b, cell);
     if (isRing)
-      addToRing(b, cell, state, count);
-    else if (!op.getBeats().empty() &&
-             n * std::ssize(types) <= kMaxValuesToSelect)
-      addBySelects(b, cell, state, count);
-    else
-      addByMoves(b, cell, state, count);
+      return addToRing(b, cell, state, count);
+    Value hasRoom = b.compare(CmpIPredicate::slt, count, b.index(n));
+    Value beatsWorst = wins(b, state, load(b, cell, b.index(n - 1)));
+    b.when(b.either(hasRoom, beatsWorst), [&] {
+      if (op.getBeats().empty())
+        store(b, cell, count, state);
+      else if (n * std::ssize(types) <= kMaxValuesToSelect)
+        insertBySelects(b, cell, state, count);
+      else
+        store(b, cell, raise(b, cell, state, atMost(b, count, n - 1)), state);
+      storeCount(b, cell, atMost(b, b.add(count, 1), n));
+    });
   }
 
   void merge(Emitter &b, const Cell &cell, const Cell &other,
@@ -105,8 +111,8 @@ private:
                         b.index(n), next));
   }
 
-  void addBySelects(Emitter &b, const Cell &cell, ValueRange state,
-                    Value count) {
+  void insertBySelects(Emitter &b, const Cell &cell, ValueRange state,
+                       Value count) {
     Values above;
     Value wonAbove;
     for (int64_t place : llvm::seq(n)) {
@@ -119,19 +125,6 @@ private:
       above = entry;
       wonAbove = won;
     }
-    storeCount(b, cell, atMost(b, b.add(count, 1), n));
-  }
-
-  void addByMoves(Emitter &b, const Cell &cell, ValueRange state, Value count) {
-    Value hasRoom = b.compare(CmpIPredicate::slt, count, b.index(n));
-    Value beatsWorst = wins(b, state, load(b, cell, b.index(n - 1)));
-    b.when(b.either(hasRoom, beatsWorst), [&] {
-      Value hole = atMost(b, count, n - 1);
-      if (!op.getBeats().empty())
-        hole = raise(b, cell, state, hole);
-      store(b, cell, hole, state);
-      storeCount(b, cell, atMost(b, b.add(count, 1), n));
-    });
   }
 
   /// Moves `hole` up past each entry that `state` beats.

@@ -25,8 +25,8 @@ Reducer withLeading(const Reducer &inner, Type type) {
     return concat(zero, inner.lift(b, elements));
   };
   outer.combine = [=](Emitter &b, ValueRange left, ValueRange right) {
-    Value both =
-        isCount ? b.add(left[0], right[0]) : b.either(left[0], right[0]);
+    Value both = isCount ? b.add(left[0], right[0])
+                         : b.select(b.isZero(right[0]), left[0], right[0]);
     return concat(both,
                   inner.combine(b, left.drop_front(), right.drop_front()));
   };
@@ -45,7 +45,8 @@ public:
     Builder b(op);
     if (!op.getFinish().getOps<CountOp>().empty())
       reducer = withLeading(reducer, b.getI64Type());
-    else if (llvm::none_of(reducer.fields, showsAbsence))
+    hasFlag = llvm::none_of(reducer.fields, showsAbsence);
+    if (hasFlag)
       reducer = withLeading(reducer, b.getI8Type());
     offsets =
         packFields(llvm::map_to_vector(reducer.fields, [](const Field &field) {
@@ -69,6 +70,10 @@ public:
   void add(Emitter &b, const Cell &cell, ValueRange state,
            Value kept) override {
     Values before = load(b, cell);
+    // A selector takes few of its elements, so most need only be compared.
+    if (Value wins = kept ? Value() : selectsRight(b, before, state))
+      return b.when(b.either(isAbsent(b, before), wins),
+                    [&] { store(b, cell, state); });
     Values after = combine(b, {before, isAbsent(b, before)}, {state});
     store(b, cell, kept ? b.select(kept, after, before) : after);
   }
@@ -134,6 +139,20 @@ private:
                      b.constant(field->type, field->spare));
   }
 
+  /// The condition on which `combine` gives `right`, if it otherwise gives
+  /// `left`.
+  Value selectsRight(Emitter &b, ValueRange left, ValueRange right) const {
+    Values state = reducer.combine(b, left, right);
+    auto last = state.back().getDefiningOp<arith::SelectOp>();
+    for (size_t field : llvm::seq<size_t>(hasFlag, state.size()))
+      if (auto select = state[field].getDefiningOp<arith::SelectOp>();
+          !select || !last ||
+          !llvm::equal(select.getOperands(),
+                       Values{last.getCondition(), right[field], left[field]}))
+        return {};
+    return last.getCondition();
+  }
+
   Values nothing(Emitter &b) const {
     return llvm::map_to_vector(reducer.fields, [&](const Field &field) {
       TypedAttr value = field.spare ? field.spare : field.identity;
@@ -171,6 +190,8 @@ private:
   /// A fold's init must come first. Any other is added to the last state, and
   /// so counts once however tables are merged.
   bool startsFromInit;
+  /// Whether the first field only says that there is a state.
+  bool hasFlag;
   plan::Ints offsets;
 };
 
