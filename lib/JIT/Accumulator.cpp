@@ -75,10 +75,10 @@ struct State {
       sizes.push_back(std::get<int64_t>(*size->as<Number>()));
   }
 
-  State clone() const {
+  State clone(const Context &context = {}) const {
     State copy = *this;
     if (totals)
-      copy.totals = totals->clone();
+      copy.totals = totals->clone(context);
     return copy;
   }
 
@@ -159,7 +159,7 @@ struct State {
       if (side->totals)
         side->totals->requireMergeable();
     if (rows == 0 && later.totals && (later.rows > 0 || !totals)) {
-      State copy = later.clone();
+      State copy = later.clone(context);
       copy.growTo(sizes, context);
       *this = std::move(copy);
       return;

@@ -14,10 +14,10 @@ Totals::Totals(Executable &given, llvm::ArrayRef<Array> examples,
       plan::streamOf(schedule, numChunks, /*resumed=*/true));
 }
 
-Totals Totals::clone() const {
+Totals Totals::clone(const Context &context) const {
   Totals copy = *this;
   for (Table &table : copy.tables) {
-    runtime::Table memory = runtime::allocate(table.shape.bytes(), {});
+    runtime::Table memory = runtime::allocate(table.shape.bytes(), context);
     std::memcpy(memory.get(), table.data(), table.shape.bytes());
     table.memory = memory;
   }
@@ -97,7 +97,7 @@ void Totals::add(llvm::ArrayRef<Array> arguments, int64_t before,
       (!checking.empty() &&
        plan::isQuickerToCopy(bytes,
                              run.call->instance.problems[checking[0]]))) {
-    Totals next = clone();
+    Totals next = clone(context);
     if (tables.empty())
       next.tables = makeTables(run, context);
     next.scan(run, before, context);

@@ -18,7 +18,7 @@ public:
          unsigned numChunks);
 
   /// Copies the tables too.
-  Totals clone() const;
+  Totals clone(const Context &context) const;
 
   /// Adds chunks after `before` rows. It calls `commit` before
   /// it changes a table, once nothing is found wrong with the chunks.

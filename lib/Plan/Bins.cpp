@@ -35,7 +35,7 @@ constexpr int64_t kNarrowestStrip = 512;
 
 /// Copies of a table are no faster than one that is shared, once they overflow
 /// the last cache. This also bounds the memory that threads add.
-constexpr int64_t kMaxCopiedBytes = 32 << 20;
+constexpr int64_t kMaxCopiedBytes = 24 << 20;
 
 /// Clearing and merging a cell costs about what mapping this many elements
 /// does.
@@ -101,16 +101,26 @@ void placeLanes(Plan &plan, const Problem &problem) {
 /// The number of bins is a run-time value, so it must not show in the strides.
 void forgetStrides(Plan &plan, const Problem &problem) {
   size_t row = problem.operands.size() - 2;
+  bool hasColumns =
+      llvm::any_of(problem.operands.back().strides, std::identity());
   for (auto [index, loop] : llvm::enumerate(plan.loops))
     for (auto [operand, stride] : llvm::enumerate(loop.strides)) {
-      const Ints &all = problem.operands[operand].strides;
+      const Operand &given = problem.operands[operand];
       bool hasBins = llvm::any_of(
-          llvm::ArrayRef(all).take_back(problem.numSizes), std::identity());
-      bool isColumn = loop.strides.back() != 0;
-      bool isKnown = index == plan.laneLoop && operand != row &&
-                     (!hasBins || isColumn) && isNear(problem, operand, stride);
-      if (index >= firstBinLoop(plan) ? hasBins : stride != 0 && !isKnown)
-        stride = kDynamic;
+          llvm::ArrayRef(given.strides).take_back(problem.numSizes),
+          std::identity());
+      if (index < firstBinLoop(plan)) {
+        bool isKnown = index == plan.laneLoop && operand != row &&
+                       (!hasBins || loop.strides.back() != 0) &&
+                       isNear(problem, operand, stride);
+        stride = stride == 0 || isKnown ? stride : kDynamic;
+      } else if (hasBins) {
+        bool isDense =
+            index + 1 == plan.loops.size() && !hasColumns &&
+            (stride == given.elementSize || extentOf(loop, problem) == 1);
+        stride =
+            isDense && problem.traits.best == 0 ? given.elementSize : kDynamic;
+      }
     }
 }
 

@@ -65,7 +65,9 @@ void Binning::sweep(Kernel kernel, plan::Frame frame, void *table,
   runTasks(shape.cells() > 0 ? sweepTasks.count() : 0, sweepTasks.threaded,
            context,
            [&](int64_t task) { kernel(frame.data(), table, task, task + 1); });
-  requireValues(frame);
+  if (frame[plan::FrameLayout::kVacant] != 0)
+    throw Error(Error::Kind::Empty, "a bin has no rows, and there is no init, "
+                                    "vacant or empty for its integer result");
 }
 
 void Binning::clear(void *table, Origins origins,

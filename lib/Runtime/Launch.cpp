@@ -34,12 +34,6 @@ void requireConforming(bool hasKernels, const plan::Plan &plan,
                     formatShape(problem.operands.front().strides));
 }
 
-void requireValues(const plan::Frame &frame) {
-  if (frame[plan::FrameLayout::kVacant] != 0)
-    throw Error(Error::Kind::Empty, "an all-NaN or all-skipped slice has no "
-                                    "position or other integer result");
-}
-
 Launch::Launch(const plan::Kernels &kernels, const LoadedKernels &loaded,
                const plan::Stage &stage, const plan::Problem &problem)
     : operands(stage.operands()) {
@@ -68,7 +62,10 @@ void Launch::run(Origins origins, const Context &context) const {
   runTasks(tasks.count(), tasks.threaded, context, calling(first));
   if (merge)
     runTasks(tasks.outputPieces, tasks.mergeThreaded, context, calling(merge));
-  requireValues(filled);
+
+  if (filled[plan::FrameLayout::kVacant] != 0)
+    throw Error(Error::Kind::Empty, "an all-NaN or all-skipped slice has no "
+                                    "position or other integer result");
 }
 
 } // namespace reduc::runtime

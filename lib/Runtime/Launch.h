@@ -42,9 +42,6 @@ void runTasks(int64_t count, bool threaded, const Context &context,
 void requireConforming(bool hasKernels, const plan::Plan &plan,
                        const plan::Problem &problem);
 
-/// Throws if a kernel has found that a result has no value.
-void requireValues(const plan::Frame &frame);
-
 /// A stage bound to the shapes and strides of its operands, but not yet to
 /// their addresses.
 class Launch {

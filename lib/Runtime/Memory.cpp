@@ -16,22 +16,22 @@ constexpr size_t kHugePageBytes = 2 << 20;
 
 /// A large buffer is kept for the next call up to this size.
 constexpr size_t kMaxSpareBytes = 256 << 20;
+constexpr size_t kNumSpares = 4;
 
 /// Up to this size it is kept as it is, as malloc would keep it: letting the
 /// system reclaim it takes a third as long as filling it does.
 constexpr size_t kMaxPinnedBytes = 32 << 20;
 
 /// Page faults cost more than a large result's arithmetic does. So it gets huge
-/// pages, and the last one freed is kept.
+/// pages, and the last few that were freed are kept until one is asked for that
+/// none of them is the size of. Bins use several in a call.
 class LargeBuffer {
 public:
   static std::shared_ptr<void> take(size_t bytes) {
     bytes = llvm::alignTo(bytes, kHugePageBytes);
-    std::unique_ptr<LargeBuffer> buffer(spare.exchange(nullptr));
-    if (!buffer || buffer->bytes != bytes) {
-      buffer.reset();
+    std::unique_ptr<LargeBuffer> buffer = reuse(bytes);
+    if (!buffer)
       buffer.reset(new LargeBuffer(bytes));
-    }
     void *memory = buffer->memory.get();
     if (!memory)
       return nullptr;
@@ -46,14 +46,33 @@ private:
       madvise(memory.get(), bytes, MADV_HUGEPAGE);
   }
 
+  static std::unique_ptr<LargeBuffer> reuse(size_t bytes) {
+    std::array<std::unique_ptr<LargeBuffer>, kNumSpares> taken;
+    for (auto [buffer, spare] : llvm::zip(taken, spares))
+      buffer.reset(spare.exchange(nullptr));
+    auto *fit = llvm::find_if(taken, [&](const auto &buffer) {
+      return buffer && buffer->bytes == bytes;
+    });
+    if (fit == taken.end())
+      return nullptr;
+    std::unique_ptr<LargeBuffer> found = std::move(*fit);
+    for (auto [buffer, spare] : llvm::zip(taken, spares))
+      delete spare.exchange(buffer.release());
+    return found;
+  }
+
   void release() {
     bool keep = bytes <= kMaxPinnedBytes ||
                 (bytes <= kMaxSpareBytes &&
                  madvise(memory.get(), bytes, MADV_FREE) == 0);
-    delete (keep ? spare.exchange(this) : this);
+    // Each moves along one place, until one is free or the oldest drops off.
+    LargeBuffer *left = this;
+    for (std::atomic<LargeBuffer *> &spare : spares)
+      left = keep && left ? spare.exchange(left) : left;
+    delete left;
   }
 
-  static inline std::atomic<LargeBuffer *> spare = nullptr;
+  static inline std::array<std::atomic<LargeBuffer *>, kNumSpares> spares;
 
   size_t bytes;
   std::unique_ptr<void, decltype(&std::free)> memory;

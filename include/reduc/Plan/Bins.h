@@ -23,6 +23,11 @@ inline constexpr int64_t kBadRangeKey = kMaxBins;
 /// in L1, and the next block's loads are not long in coming.
 inline constexpr int64_t kRowsPerBlock = 256;
 
+/// Cells up to this size are finished this many at a time. The fields of larger
+/// ones would have to be gathered.
+inline constexpr int64_t kMaxShuffledCellBytes = 16;
+inline constexpr int64_t kSweepLanes = 16;
+
 /// Threads that share a table own its bins in *groups*. Runs of bins are dealt
 /// to the groups in turn, so that clustered rows spread over them all.
 inline constexpr int64_t kBinsPerRun = 64;

@@ -130,14 +130,13 @@ static LogicalResult verifySizes(ReducerOp op) {
   if (op.getRank() + count > kMaxRank)
     return op.emitOpError()
            << "takes at most " << kMaxRank << " dims and sizes together";
-  if (op.getMap().empty() && op.getInputs().size() <= count)
-    return op.emitOpError("has no map, and so needs an input for each key, "
-                          "and one more");
   for (Value size : op.getSizes())
     if (size.getType().isInteger(1) ||
         (!isa<BlockArgument>(size) && !matchPattern(size, m_Constant())))
       return op.emitOpError("needs each size to be an integer constant, or an "
                             "argument of the function");
+    else if (isa<OpResult>(size) && staticSize(size) < 0)
+      return op.emitOpError("has a negative size");
   return success();
 }
 
@@ -159,6 +158,9 @@ static LogicalResult verifyKeys(ReducerOp op) {
 static LogicalResult verifyOperands(ReducerOp op) {
   if (op.getInputs().empty() || op.getResults().empty())
     return op.emitOpError("needs at least one input and one result");
+  if (op.getMap().empty() && op.getInputs().size() <= op.getSizes().size())
+    return op.emitOpError("has no map, and so needs an input for each key, "
+                          "and one more");
   if (failed(verifyBest(op)))
     return failure();
   if (!op.getLift().empty() && op.getInits().empty())

@@ -12,8 +12,13 @@ using Operands = SmallVector<OpAsmParser::UnresolvedOperand>;
 /// `(%a, %b : i32, f32)`
 static ParseResult parseTyped(OpAsmParser &parser, Operands &values,
                               Types &types) {
-  return failure(parser.parseLParen() || parser.parseOperandList(values) ||
-                 parser.parseColonTypeList(types) || parser.parseRParen());
+  if (parser.parseLParen() || parser.parseOperandList(values))
+    return failure();
+  if (parser.parseOptionalColon())
+    return parser.emitError(
+        parser.getCurrentLocation(),
+        "expected values and their types, as in (%n : i64)");
+  return failure(parser.parseTypeList(types) || parser.parseRParen());
 }
 
 static void printTyped(OpAsmPrinter &printer, StringRef keyword,

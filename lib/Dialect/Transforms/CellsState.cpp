@@ -74,6 +74,15 @@ public:
     if (Value wins = kept ? Value() : selectsRight(b, before, state))
       return b.when(b.either(isAbsent(b, before), wins),
                     [&] { store(b, cell, state); });
+    // A cell has its first element once, which costs less than many selects.
+    if (Value absent = isAbsent(b, before);
+        absent && !kept &&
+        llvm::count_if(reducer.fields,
+                       [](const Field &field) { return !field.identity; }) > 1)
+      return store(b, cell,
+                   b.branch(
+                       absent, [&] { return Values(state); },
+                       [&] { return reducer.combine(b, before, state); }));
     Values after = combine(b, {before, isAbsent(b, before)}, {state});
     store(b, cell, kept ? b.select(kept, after, before) : after);
   }
@@ -134,9 +143,11 @@ private:
     if (startsFromInit)
       return {};
     const Field *field = llvm::find_if(reducer.fields, showsAbsence);
-    return b.compare(arith::CmpIPredicate::eq,
-                     state[field - reducer.fields.begin()],
-                     b.constant(field->type, field->spare));
+    Value held = state[field - reducer.fields.begin()];
+    Value spare = b.constant(field->type, field->spare);
+    return isa<FloatType>(field->type)
+               ? b.compare(arith::CmpFPredicate::OEQ, held, spare)
+               : b.compare(arith::CmpIPredicate::eq, held, spare);
   }
 
   /// The condition on which `combine` gives `right`, if it otherwise gives

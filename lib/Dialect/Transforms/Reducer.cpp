@@ -51,6 +51,19 @@ bool holdsPosition(ReducerOp op, unsigned field) {
          });
 }
 
+/// Whether `field` adds up a one for each element, and never wraps.
+bool countsElements(ReducerOp op, unsigned field) {
+  Value one = yielded(op.getMap())[field];
+  ValueRange state = yielded(op.getCombine());
+  Value sides[] = {op.getCombine().getArgument(field),
+                   op.getCombine().getArgument(state.size() + field)};
+  Operation *sum = state[field].getDefiningOp();
+  return byteSize(one.getType()) == sizeof(int64_t) &&
+         (matchPattern(one, m_One()) || matchPattern(one, m_OneFloat())) &&
+         isa_and_present<arith::AddIOp, arith::AddFOp>(sum) &&
+         std::ranges::is_permutation(Values(sum->getOperands()), sides);
+}
+
 Field describeField(ReducerOp op, unsigned index, Type type) {
   Field field{.type = type, .isPosition = holdsPosition(op, index)};
   // A declared block form is written for the fields as they are.
@@ -376,9 +389,8 @@ Reducer Reducer::binned(ReducerOp op) {
       field.spare = IntegerAttr::get(field.type, -1);
       field.isDead = !op.getFinish().empty() &&
                      op.getFinish().getArgument(index).use_empty();
-    } else if (isCombinedBy<arith::AddIOp>(field) && field.type.isInteger(64) &&
-               matchPattern(yielded(op.getMap())[index], m_One())) {
-      field.spare = field.identity;
+    } else if (countsElements(op, index)) {
+      field.spare = Builder(op).getZeroAttr(field.type);
     }
   }
   return representEach(reducer, op, formInTable);

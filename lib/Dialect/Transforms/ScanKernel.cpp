@@ -233,9 +233,9 @@ private:
             prefetchListed(b.add(half, index));
             addListed(b.add(behind, index));
           });
-          return Values{behind, plan.hot
-                                    ? addHotBin({next[0], next[1]}, half, count)
-                                    : count};
+          return Values{
+              behind, plan.hot ? relieveHotBins({next[0], next[1]}, half, count)
+                               : count};
         });
   }
 
@@ -277,44 +277,71 @@ private:
     cellOf(reload(bins, listed(index))).prefetch(b, cells->bytes());
   }
 
-  /// Updates of one cell wait for one another, each through memory. If three
-  /// rows far apart share a bin, this adds all of its rows at once. It gives
-  /// the number of those that are then left on the list.
-  Value addHotBin(Span block, Value half, Value count) {
-    // With fewer rows on the list, the chain would mostly take nothing.
+  //===--------------------------------------------------------------------===//
+  // Rows that share a cell, whose updates would wait for one another
+  //===--------------------------------------------------------------------===//
+
+  /// Looks at a few rows of the list. Gives the number that are then on it.
+  Value relieveHotBins(Span block, Value half, Value count) {
+    // With fewer rows on the list, a chain would mostly take nothing.
     block.least = plan::kRowsPerBlock / 4;
-    auto unchanged = [&] { return Values{count}; };
-    Value isLong = b.compare(CmpIPredicate::sge, count, b.index(block.least));
-    return b.branch(
-        isLong,
-        [&] {
-          auto sample = [&](int64_t eighths) {
-            Value index =
-                b.make<arith::ShRUIOp>(b.mul(count, eighths), b.index(3));
-            return reload(bins, listed(b.add(half, index)));
-          };
-          Value hot = sample(4);
-          auto isHot = [&](Value bin) {
-            return b.compare(CmpIPredicate::eq, bin, hot);
-          };
-          Value early = isHot(sample(1)), late = isHot(sample(7));
-          return b.branch(
-              b.both(early, late),
-              [&] {
-                cells->addRun(b, cellOf(hot), block, [&](ValueRange row) {
-                  Value taken = isHot(reload(bins, row[0]));
-                  return concat(taken, stateAt(row[0]));
-                });
-                b.each(block, /*vectorize=*/true, [&](Value row, Value) {
-                  Value bin = reload(bins, row);
-                  b.store(b.select(isHot(bin), noBin(), bin), bins.memory,
-                          offsetIn(bins, row));
-                });
-                return Values{listRows(block, half)};
-              },
-              unchanged);
-        },
-        unchanged)[0];
+    auto sample = [&](int64_t eighths, int64_t further = 0) {
+      Value index = b.make<arith::ShRUIOp>(b.mul(count, eighths), b.index(3));
+      return reload(bins, listed(b.add(b.add(half, index), further)));
+    };
+    auto same = [&](Value x, Value y) {
+      return b.compare(CmpIPredicate::eq, x, y);
+    };
+    auto look = [&] {
+      Value middle = sample(4), early = sample(1), late = sample(7);
+      Value isHot = same(early, middle);
+      return b.branch(
+          b.both(isHot, same(middle, late)),
+          [&] { return Values{addAllOf(middle, block, half)}; },
+          [&] {
+            Value hasRuns = same(early, sample(1, 1));
+            if (traitsOfBins(op).order == Order::Commutative)
+              b.when(b.either(hasRuns, same(late, sample(7, 1))),
+                     [&] { breakUpRuns(block, half, count); });
+            return Values{count};
+          });
+    };
+    return b.branch(b.compare(CmpIPredicate::sge, count, b.index(block.least)),
+                    look, [&] { return Values{count}; })[0];
+  }
+
+  /// Adds the rows of one bin as a chain, and lists the others.
+  Value addAllOf(Value hot, const Span &block, Value half) {
+    auto isHot = [&](Value bin) {
+      return b.compare(CmpIPredicate::eq, bin, hot);
+    };
+    cells->addRun(b, cellOf(hot), block, [&](ValueRange row) {
+      Value taken = isHot(reload(bins, row[0]));
+      return concat(taken, stateAt(row[0]));
+    });
+    b.each(block, /*vectorize=*/true, [&](Value row, Value) {
+      Value bin = reload(bins, row);
+      b.store(b.select(isHot(bin), noBin(), bin), bins.memory,
+              offsetIn(bins, row));
+    });
+    return listRows(block, half);
+  }
+
+  /// Shuffles the quarters of the list together, since sorted keys have short
+  /// runs.
+  void breakUpRuns(const Span &block, Value half, Value count) {
+    constexpr int64_t kWays = 4;
+    Spill sorted = allocate(list.type);
+    b.make<CompactOp>(bins.memory, block.lower, block.upper, sorted.memory,
+                      b.index(0));
+    Value length = b.div(count, b.index(kWays));
+    b.repeat({b.index(0), length}, [&](Value step) {
+      for (int64_t way : llvm::seq(kWays)) {
+        Value row = reload(sorted, b.add(b.mul(length, way), step));
+        Value place = b.add(b.add(half, way), b.mul(step, kWays));
+        b.store(row, list.memory, offsetIn(list, place));
+      }
+    });
   }
 
   unsigned firstBinLoop;

@@ -16,20 +16,39 @@ public:
 
   func::FuncOp build() {
     SmallVector<unsigned> loops = plan::sweepLoops(plan);
-    // A merge is rare where there are columns, and may not run twice.
-    if (loops.empty() || loops.back() != plan.laneLoop || op.getBest() ||
-        role == KernelRole::Merge)
-      return forTasks(/*cutReduced=*/false,
-                      [&] { forLoops(loops, [&] { visit(); }); });
-    unsigned columns = loops.pop_back_val();
     return forTasks(/*cutReduced=*/false, [&] {
-      forLoops(loops, [&] {
-        forEach(columns, spans[columns], /*vectorize=*/true, [&] { visit(); });
-      });
+      if (loops.empty())
+        return visit();
+      forLoops(ArrayRef(loops).drop_back(), [&] { visitRun(loops.back()); });
     });
   }
 
 private:
+  void visitRun(unsigned loop) {
+    Span span = spans[loop];
+    auto run = [&](bool vectorize) {
+      forEach(loop, span, vectorize, [&] { visit(); }).setOnce(!vectorize);
+      return Values();
+    };
+    // A merge may not run twice on a cell, and is rare where there are columns.
+    bool takesLanes = !op.getBest() && role != KernelRole::Merge;
+    bool isDense = plan.loops[loop].strides[operands.size() + 1] == 1 &&
+                   cells->bytes() <= plan::kMaxShuffledCellBytes;
+    if (!takesLanes || role != KernelRole::Finish || !isDense) {
+      run(takesLanes && loop == plan.laneLoop);
+      return;
+    }
+    Value length = b.sub(span.upper, span.lower);
+    b.branch(
+        b.compare(arith::CmpIPredicate::slt, length,
+                  b.index(plan::kSweepLanes)),
+        [&] { return run(false); },
+        [&] {
+          span.least = plan::kSweepLanes;
+          return run(true);
+        });
+  }
+
   void visit() {
     Cell cell = cellAt(b.index(0));
     if (role == KernelRole::Clear)
