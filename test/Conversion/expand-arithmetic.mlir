@@ -63,6 +63,18 @@ func.func @saturate(%x: f32) -> i8 attributes {reduc.kernel} {
 
 // -----
 
+// A loose one may give any value instead, but not poison.
+// CHECK-LABEL: @loose(
+// CHECK-NEXT:  %[[ANY:.+]] = arith.fptosi %arg0
+// CHECK-NEXT:  %[[SOME:.+]] = llvm.freeze %[[ANY]]
+// CHECK-NEXT:  return %[[SOME]]
+func.func @loose(%x: vector<4xf64>) -> vector<4xi32> attributes {reduc.kernel} {
+  %r = arith.fptosi %x {reduc.loose} : vector<4xf64> to vector<4xi32>
+  return %r : vector<4xi32>
+}
+
+// -----
+
 // A maximum compares both ways round, so that zeros are ordered, and tests for NaN.
 // CHECK-LABEL: @maximum(
 // CHECK-DAG:   arith.cmpf ogt, %arg0, %arg1

@@ -30,7 +30,8 @@ func.func @exp(%x: vector<2x8xf32>) -> vector<2x8xf32> attributes {reduc.kernel}
 // CHECK:       return
 func.func @straight(%x: vector<4xf64>, %y: vector<4xf64>) -> vector<4xf64> attributes {reduc.kernel} {
   %log = math.log %x : vector<4xf64>
-  %tanh = math.tanh %log : vector<4xf64>
+  %log10 = math.log10 %log : vector<4xf64>
+  %tanh = math.tanh %log10 : vector<4xf64>
   %r = math.powf %tanh, %y : vector<4xf64>
   return %r : vector<4xf64>
 }

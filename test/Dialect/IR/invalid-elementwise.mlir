@@ -71,7 +71,7 @@ func.func @f(%a: tensor<4xf32>) {
 // A position, which only a reduction has.
 func.func @f(%a: tensor<4xf32>) {
   %r = reduc.map %a (%x: f32) {
-    // expected-error @+1 {{'reduc.position' op expects parent op 'reduc.reduce'}}
+    // expected-error @+1 {{'reduc.position' op expects parent op to be one of 'reduc.reduce, reduc.bin'}}
     %p = reduc.position
     reduc.yield %x : f32
   } : tensor<4xf32> -> tensor<4xf32>

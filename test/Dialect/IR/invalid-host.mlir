@@ -87,3 +87,13 @@ func.func @f(%a: tensor<4xf32>, %none: i1) {
   %r = reduc.reduce %a dims [0] combine { arith.addf } : tensor<4xf32> -> tensor<f32>
   return
 }
+
+// -----
+
+// A view that is returned.
+func.func @f(%a: tensor<4xf32>) -> tensor<1xf32> {
+  %r = reduc.reduce %a dims [0] combine { arith.addf } : tensor<4xf32> -> tensor<f32>
+  %view = reduc.expand %r : tensor<f32> -> tensor<1xf32>
+  // expected-error @+1 {{cannot return a view; copy it with a reduc.map}}
+  return %view : tensor<1xf32>
+}

@@ -259,3 +259,23 @@ func.func @f(%p: !reduc.ptr, %at: i64) {
   %x = reduc.load %p[%at] packed : f32
   return
 }
+
+// -----
+
+// A size with no loop.
+func.func @f(%a: tensor<1xi64>, %n: i64) {
+  // expected-error @+1 {{needs a loop for each size, and clear and finish kernels, if and only if it has bins}}
+  %r = reduc.launch %a into (%n : i64) clear @k main @k finish @k #reduc.plan<bins 1>
+    fold dims [0] {stateBytes = 8} : tensor<1xi64> -> tensor<?xi64>
+  return
+}
+
+// -----
+
+// A table that nothing finishes.
+func.func @f(%a: tensor<1xi64>) {
+  // expected-error @+1 {{needs a loop for each size, and clear and finish kernels, if and only if it has bins}}
+  %r = reduc.launch %a clear @k main @k #reduc.plan<bins 0>
+    fold dims [0] {stateBytes = 8} : tensor<1xi64> -> tensor<i64>
+  return
+}

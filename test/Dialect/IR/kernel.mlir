@@ -23,6 +23,18 @@ func.func @launches(%a: tensor<?x?x?xf32>, %b: tensor<?xf32>, %s: i8) {
   return
 }
 
+// A launch of bins has a loop for each size, and two more kernels.
+// CHECK-LABEL: @table
+// CHECK-NEXT: reduc.launch %arg0 into (%arg1 : i32) split clear @kernel main @kernel merge @kernel finish @kernel
+// CHECK-NEXT: #reduc.plan<reduced [0] {{.*}}, kept [1] {{.*}} lanes 0 bins 1 hot merged maybe_empty>
+func.func @table(%a: tensor<?xi64>, %n: i32) {
+  %0 = reduc.launch %a into (%n : i32) split clear @kernel main @kernel merge @kernel finish @kernel
+    #reduc.plan<reduced [0] runs 1 to ? strides [8, 0, 0, 0, 0], kept [1] runs 1 to ? strides [0, ?, 0, ?, 0]
+                lanes 0 bins 1 hot merged maybe_empty>
+    commutative dims [0] {stateBytes = 8} : tensor<?xi64> -> tensor<?xi64>
+  return
+}
+
 // Parameters take their labels as names; memory is addressed by scalars or lanes.
 // CHECK-LABEL: func.func @kernel
 // CHECK-NEXT: %input = reduc.param "input" %arg0[1] : !reduc.ptr
@@ -62,14 +74,25 @@ func.func @kernel(%frame: !reduc.ptr, %scratch: !reduc.ptr, %first: i64, %end: i
   return
 }
 
+// CHECK-LABEL: @listing
+// CHECK-NEXT: %[[COUNT:.+]] = reduc.compact %arg0[%arg2 to %arg3] into %arg1[%arg2]
+// CHECK-NEXT: reduc.prefetch %arg1[%[[COUNT]]]
+func.func @listing(%keys: !reduc.ptr, %list: !reduc.ptr, %lo: i64, %hi: i64) {
+  %count = reduc.compact %keys[%lo to %hi] into %list[%lo]
+  reduc.prefetch %list[%count]
+  return
+}
+
 // Loops over outputs, with open and fixed bounds.
 // CHECK-LABEL: @each
 // CHECK-NEXT: reduc.each %[[I:.+]] = %arg0 to %arg1 runs 1 to ? slot %{{[^ ]+}} {
 // CHECK-NEXT:   reduc.each %{{.+}} = %[[I]] to %arg1 runs 3 slot %{{[^ ]+}} vectorize {
 // CHECK-NEXT:   }
+// CHECK-NEXT:   reduc.each {{.*}} vectorize once {
 func.func @each(%lo: i64, %hi: i64) {
   reduc.each %i = %lo to %hi runs 1 to ? slot %s {
     reduc.each %j = %i to %hi runs 3 slot %t vectorize {}
+    reduc.each %j = %i to %hi runs 3 slot %t vectorize once {}
   }
   return
 }

@@ -87,6 +87,10 @@ class Operands:
         subnormal = self.between(0, 1) ** 8 * self.info.tiny
         return self.any(1 + self.scales(-53, 0), subnormal, self.around([2**0.5]))
 
+    def powers_of_ten(self):
+        """Those that the type holds exactly, where a log axis has its edges."""
+        return [self.join([10.0**n for n in range(23) if 5**n < 2 / self.info.eps])]
+
     def tanh(self):
         return self.any(self.between(0.5, 0.75), self.around([0.625, 20]))
 
@@ -135,6 +139,8 @@ CHECKS = [
     ("math.exp", np.exp, Operands.exp, 2),
     ("math.exp", np.exp, lambda of: [of.join([0.0, -0.0])], 0),
     ("math.log", np.log, Operands.log, 2),
+    ("math.log10", np.log10, Operands.log, 2),
+    ("math.log10", lambda x: np.rint(np.log10(x)), Operands.powers_of_ten, 0),
     ("math.tanh", np.tanh, Operands.tanh, 2),
     ("math.sin", np.sin, Operands.angles, 2),
     ("math.cos", np.cos, Operands.angles, 2),

@@ -1,7 +1,8 @@
 """Checks every stage of a program against NumPy: prefixes.py PROGRAM SHAPE...
 
-A SHAPE is like 100x3, with an F after it for column-major order. The function
-below that has the name of PROGRAM's gives its arguments and expected results.
+A SHAPE is like 100x3, with an F after it for column-major order, and then /12 for
+a number of bins. The function below that has the name of PROGRAM's gives its
+arguments and expected results.
 
 IR is lowered for the row-major arrays of any size, unless the shape follows
 `like:`. Then the arrays' layouts are first stamped on it as #reduc.layout, so
@@ -54,11 +55,14 @@ def log_sum_exp(shape):
     return [a], [1000 + np.log(np.exp(a - 1000).sum(1))]
 
 
+def hash_of(seed, a):
+    powers = np.cumprod([1] + [31] * a.size, dtype="i4")[::-1]
+    return (np.append(seed, a) * powers).sum(dtype="i4")
+
+
 def polynomial_hash(shape):
     a, seed = integers(shape, "i4"), np.int32(7)
-    powers = np.cumprod([1] + [31] * a.size, dtype="i4")[::-1]
-    terms = np.append(seed, a) * powers
-    return [a, seed], [terms.sum(dtype="i4")]
+    return [a, seed], [hash_of(seed, a)]
 
 
 def last_positive(shape):
@@ -146,6 +150,64 @@ def joined_starts(shape):
     ]
 
 
+def draw_keys(shape, dtype, bins):
+    """Some are negative, and in the first half most are one hot bin."""
+    keys = integers(shape, dtype, -1, bins)
+    early = keys[: len(keys) // 2]
+    early[random.random(early.shape) < 0.8] = bins - 1
+    return keys
+
+
+def rows_of_each_bin(keys, bins):
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.searchsorted(keys[order], range(bins)))[1:]
+
+
+def histogram(shape, bins):
+    a = random.uniform(-2, bins + 2, shape).astype("f4")
+    inside = a[(a >= 0) & (a < bins)].astype(int)
+    return [a, np.int64(bins)], [np.bincount(inside, minlength=bins)]
+
+
+def keyed_sum(shape, bins):
+    keys, a = draw_keys(shape, "i2", bins), random.random(shape, "f4")
+    groups = [a[rows] for rows in rows_of_each_bin(keys, bins)]
+    sums = [group.sum(dtype="f8") if group.size else np.nan for group in groups]
+    peaks = [group.max(initial=0.5) for group in groups]
+    return [keys, a, np.int32(bins)], [np.float32(sums), np.float32(peaks)]
+
+
+def keyed_leaders(shape, bins):
+    keys, a = draw_keys(shape, "i4", bins), integers(shape, "i2")
+    positions = np.full((bins, 3), -1)
+    for places, rows in zip(positions, rows_of_each_bin(keys, bins)):
+        places[: len(rows)] = rows[np.argsort(-a[rows], kind="stable")[:3]]
+    return [keys, a, np.int64(bins)], [np.pad(a, (0, 1))[positions], positions]
+
+
+def keyed_hash(shape, bins):
+    keys, a = draw_keys(shape, "i8", bins), integers(shape, "i4")
+    hashes = [hash_of(np.int32(7), a[rows]) for rows in rows_of_each_bin(keys, bins)]
+    return [keys, a, np.int64(bins)], [np.array(hashes)]
+
+
+def climatology(shape):
+    months, a = integers(shape[1], "i1", -1, 12), integers(shape, "f8")
+    a[random.random(shape) < 0.3] = np.nan
+    groups = [a[:, rows] for rows in rows_of_each_bin(months, 12)]
+    with np.errstate(invalid="ignore"):
+        means = [np.nansum(x, 1) / np.isfinite(x).sum(1) for x in groups]
+    return [months, a], [np.stack(means, 1)]
+
+
+def crosstab(shape, bins):
+    rows, columns = draw_keys(shape, "i4", bins), draw_keys(shape, "i1", 3)
+    a, start = integers(shape, "i8"), integers((bins, 3), "i8")
+    totals, kept = start.copy(), (rows >= 0) & (columns >= 0)
+    np.add.at(totals, (rows[kept], columns[kept]), a[kept])
+    return [rows, columns, a, start, np.int64(bins)], [totals]
+
+
 @functools.cache
 def stages(program):
     """The text after each prefix of the passes, and after some out of turn."""
@@ -171,8 +233,9 @@ def compare(result, wanted, where):
 
 
 def check(program, case, label, *options):
-    stamp, extents, order = re.fullmatch(r"(like:)?([\dx]+)(F?)", label).groups()
-    arguments, expected = case(tuple(map(int, extents.split("x"))))
+    array, *bins = label.split("/")
+    stamp, extents, order = re.fullmatch(r"(like:)?([\dx]+)(F?)", array).groups()
+    arguments, expected = case(tuple(map(int, extents.split("x"))), *map(int, bins))
     paths = save([np.asarray(argument, order=order or "C") for argument in arguments])
     if stamp:
         program = call(["reduc-run", "-", *paths, "--emit=mlir"], program)

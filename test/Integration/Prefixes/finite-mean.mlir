@@ -3,6 +3,8 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %python %S/../Inputs/prefixes.py %s \
 // RUN:   1x20 5x3 1500x301 like:100001x3
+// RUN: reduc-opt %s --reduc-resume -o resumed.mlir
+// RUN: %python %S/../Inputs/prefixes.py resumed.mlir 5x3
 
 func.func @finite_mean(%a: tensor<?x?xf64>) -> tensor<?xf64> {
   %r = reduc.reduce %a dims [0]

@@ -3,6 +3,8 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %python %S/../Inputs/prefixes.py %s \
 // RUN:   0x3 1x1 3x5 601x1001 like:601x1001 like:601x1001F
+// RUN: reduc-opt %s --reduc-resume -o resumed.mlir
+// RUN: %python %S/../Inputs/prefixes.py resumed.mlir 0x3 3x5
 
 func.func @polynomial_hash(%a: tensor<?x?xi32>, %seed: i32) -> tensor<i32> {
   %base = arith.constant 31 : i32
