@@ -127,6 +127,37 @@ static void weightedCovariance() {
   require("covariance", std::abs(c.at<double>() + 1) < 1e-14);
 }
 
+static void binsAndAccumulators() {
+  namespace agg = reduc::agg;
+  const int32_t kinds[] = {2, 0, 2, 0, 1}, years[] = {7, 8, 9};
+  const float amounts[] = {2, 50, 4, 60, 1};
+  Array keys = reduc::view(kinds, {3}), prices = reduc::view(amounts, {3}),
+        ages = reduc::view(years, {3});
+
+  // No row has the key 1.
+  Array means = reduc::evaluate(reduc::groupby(keys, agg::mean(prices), 3));
+  require("groupby", means.at<float>({0}) == 50 &&
+                         std::isnan(means.at<float>({1})) &&
+                         means.at<float>({2}) == 3);
+
+  reduc::Axis across{
+      .pixels = 2, .range = reduc::Range{1, 100}, .scale = reduc::Scale::Log},
+      up{.pixels = 1};
+  Array image = reduc::evaluate(
+      reduc::points(prices, ages, agg::by(keys, agg::count(), 3), across, up));
+  expect<int64_t>("points", image, {0, 0, 2, 1, 0, 0});
+
+  // Two partitions, of which the later could be in another process.
+  auto dearest = [](const Expr &k, const Expr &p) {
+    return reduc::groupby(k, agg::where(agg::max(p)), 3);
+  };
+  reduc::Accumulator early(dearest), late(dearest);
+  early.update(keys, prices);
+  late.update(reduc::view(kinds + 3, {2}), reduc::view(amounts + 3, {2}));
+  early.merge(reduc::Accumulator::deserialize(late.serialize()));
+  expect<int64_t>("accumulator", early.result()[0], {3, 4, 2});
+}
+
 static void programs(const Array &a) {
   // The same compiler, from IR.
   auto program = reduc::Program::parse(R"mlir(
@@ -162,6 +193,7 @@ int main() {
   expressions(a);
   aggregates(a);
   weightedCovariance();
+  binsAndAccumulators();
   programs(a);
 
   try {
