@@ -26,7 +26,8 @@ constexpr int64_t kElementsPerTask = 1 << 14;
 
 /// One core adds this many elements, or sweeps this many cells, in about the
 /// time that waking another takes.
-constexpr int64_t kMinThreadedElements = 1 << 17;
+constexpr int64_t kMinThreadedElements = 1 << 15;
+constexpr int64_t kMinThreadedCells = 1 << 17;
 
 /// A task's columns of the table stay in L2, but its runs of the input are long
 /// enough to stream.
@@ -115,9 +116,8 @@ void forgetStrides(Plan &plan, const Problem &problem) {
                        isNear(problem, operand, stride);
         stride = stride == 0 || isKnown ? stride : kDynamic;
       } else if (hasBins) {
-        bool isDense =
-            index + 1 == plan.loops.size() && !hasColumns &&
-            (stride == given.elementSize || extentOf(loop, problem) == 1);
+        bool isDense = index + 1 == plan.loops.size() && !hasColumns &&
+                       stride == given.elementSize;
         stride =
             isDense && problem.traits.best == 0 ? given.elementSize : kDynamic;
       }
@@ -208,7 +208,7 @@ Tasks cutScan(const Plan &plan, const Problem &problem) {
 Tasks cutSweep(const Plan &plan, const Problem &problem) {
   Tasks tasks = singleTask(plan, problem);
   cutFromInside(plan, tasks, sweepLoops(plan));
-  tasks.threaded = TableShape(problem).cells() >= kMinThreadedElements;
+  tasks.threaded = TableShape(problem).cells() >= kMinThreadedCells;
   return tasks;
 }
 

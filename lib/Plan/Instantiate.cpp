@@ -233,8 +233,12 @@ private:
                     layout.encoding};
     for (auto [dim, extent, stride] :
          llvm::zip(llvm::reverse(dims), llvm::reverse(layout.shape),
-                   llvm::reverse(layout.strides)))
-      operand.strides[dim] = extent == 1 ? 0 : stride;
+                   llvm::reverse(layout.strides))) {
+      // One bin is no special case, since their number is a run-time value.
+      bool isOneBin = dim >= std::ssize(problem.extents) - problem.numSizes &&
+                      problem.extents[dim] == 1;
+      operand.strides[dim] = extent == 1 && !isOneBin ? 0 : stride;
+    }
     return operand;
   }
 
