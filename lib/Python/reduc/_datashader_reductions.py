@@ -173,16 +173,11 @@ _TALLIES: dict[type, tuple[_Reducer, Callable[[Expr], Expr]]] = {
     rd.count: (agg.count, lambda counts: counts.astype(np.uint32)),
     rd.any: (_any, _unchanged),
 }
-#: For these it is quickest to cast each element.
 _STATISTICS: dict[type, _Reducer] = {
     rd.sum: partial(agg.sum, dtype=np.float64, min_count=1),
     rd.mean: partial(agg.mean, dtype=np.float64),
     rd.var: partial(agg.var, dtype=np.float64),
     rd.std: partial(agg.std, dtype=np.float64),
-    rd.first: partial(agg.first, dtype=np.float64),
-    rd.last: partial(agg.last, dtype=np.float64),
-    rd.min: partial(agg.min, dtype=np.float64),
-    rd.max: partial(agg.max, dtype=np.float64),
 }
 _SELECTORS: dict[type, _Reducer] = {
     rd.first: agg.first,
