@@ -1,8 +1,10 @@
 find_package(GTest REQUIRED)
 
 add_executable(reduc-unit-tests
+  AccumulatorTest.cpp
   AggregatesTest.cpp
   ArrayTest.cpp
+  BinsTest.cpp
   CacheTest.cpp
   ConformanceTest.cpp
   ContextTest.cpp

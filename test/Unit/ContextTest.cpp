@@ -14,6 +14,23 @@ namespace {
 using enum DType;
 using Task = std::function<void(int64_t)>;
 
+void threadEach(int64_t count, const Task &task) {
+  std::vector<std::jthread> threads;
+  while (count-- > 0)
+    threads.emplace_back(task, count);
+}
+
+/// Sets the flag once a task has run.
+Context cancellingMidway(std::atomic<bool> &cancelled) {
+  auto cancelAfterOne = [&](int64_t count, const Task &task) {
+    for (int64_t i = 0; i < count; ++i) {
+      task(i);
+      cancelled = true;
+    }
+  };
+  return {.threads = 4, .parallelFor = cancelAfterOne, .cancelled = &cancelled};
+}
+
 /// Large enough to be cut into tasks.
 class Contexts : public testing::Test {
 protected:
@@ -38,13 +55,11 @@ TEST_F(Contexts, DefaultThreadCountCanBeSet) {
 
 TEST_F(Contexts, ParallelForMayRunTasksOnAnyThreads) {
   int64_t tasks = 0;
-  auto threadEach = [&](int64_t count, const Task &task) {
+  auto counting = [&](int64_t count, const Task &task) {
     tasks += count;
-    std::vector<std::jthread> threads;
-    while (count-- > 0)
-      threads.emplace_back(task, count);
+    threadEach(count, task);
   };
-  EXPECT_TRUE(sumsUp({.threads = 4, .parallelFor = threadEach}));
+  EXPECT_TRUE(sumsUp({.threads = 4, .parallelFor = counting}));
   EXPECT_GT(tasks, 1);
 }
 
@@ -163,14 +178,7 @@ TEST_F(Contexts, CancelledCallThrows) {
 
 TEST_F(Contexts, CancellingMidwaySkipsTheRemainingTasks) {
   std::atomic<bool> cancelled = false;
-  auto cancelAfterOne = [&](int64_t count, const Task &task) {
-    for (int64_t i = 0; i < count; ++i) {
-      task(i);
-      cancelled = true;
-    }
-  };
-  Context context{
-      .threads = 4, .parallelFor = cancelAfterOne, .cancelled = &cancelled};
+  Context context = cancellingMidway(cancelled);
   Array out = filled(Int32, {kCount}, 0);
   EXPECT_TRUE(fails(Error::Kind::Cancelled, {}, [&] {
     max(ones, {.dims = Dims::none(), .out = out, .context = &context});
@@ -221,6 +229,107 @@ TEST_F(Contexts, ForkedChildRunsAndCompiles) {
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
   EXPECT_TRUE(sumsUp({.threads = 4}));
+}
+
+/// Row i has the key i % 1000.
+class BinContexts : public Contexts {
+protected:
+  static constexpr int64_t kKeys = 1000;
+
+  Array countsOf(int64_t bins, const Context &context,
+                 int64_t repeats = 1) const {
+    Array rows = restride(keys, {repeats * kCount / kKeys, kKeys}, {0, 2});
+    return evaluate(groupby(rows, agg::count(), bins), context);
+  }
+
+  static testing::AssertionResult areRight(const Array &counts,
+                                           int64_t repeats = 1) {
+    return holdsSame(counts, generate(Int64, counts.shape(), [&](int64_t bin) {
+                       return bin < kKeys ? repeats * kCount / kKeys : 0;
+                     }));
+  }
+
+  Array keys = iota(Int16, {kKeys});
+};
+
+TEST_F(BinContexts, ParallelForRunsCopiesOfATableOrItsOwners) {
+  for (int64_t bins : {kKeys, kCount}) {
+    Ledger ledger;
+    Context context = ledger.context();
+    context.threads = 8;
+    int64_t widest = 0;
+    context.parallelFor = [&](int64_t count, const Task &task) {
+      widest = std::max(widest, count);
+      threadEach(count, task);
+    };
+    EXPECT_TRUE(areRight(countsOf(bins, context)));
+    EXPECT_GE(widest, 8);
+    EXPECT_EQ(ledger.live, 0);
+    // Beside the result, there is a small table for each thread, or a large
+    // one.
+    size_t tables = ledger.total / (bins * sizeof(int64_t)) - 1;
+    EXPECT_EQ(tables, bins == kKeys ? 8U : 1U);
+  }
+}
+
+TEST_F(BinContexts, MemoryDoesNotGrowWithTheRows) {
+  auto bytesFor = [&](int64_t repeats) {
+    Ledger ledger;
+    Context context = ledger.context();
+    context.threads = 2;
+    EXPECT_TRUE(areRight(countsOf(kKeys, context, repeats), repeats));
+    return ledger.total.load();
+  };
+  EXPECT_EQ(bytesFor(1), bytesFor(10));
+}
+
+TEST_F(BinContexts, AnyAllocationMayFail) {
+  // The result, and a table for each thread.
+  for (int allowed = 0; allowed < 4; ++allowed) {
+    Ledger ledger;
+    Context context{.threads = 3, .allocate = [&](size_t bytes) {
+                      return ledger.live < allowed ? ledger.allocate(bytes)
+                                                   : nullptr;
+                    }};
+    EXPECT_TRUE(fails(Error::Kind::Memory, {"bytes"},
+                      [&] { countsOf(kKeys, context); }));
+    EXPECT_EQ(ledger.live, 0);
+  }
+}
+
+TEST_F(BinContexts, CancellingMidwayThrows) {
+  std::atomic<bool> cancelled = false;
+  EXPECT_TRUE(fails(Error::Kind::Cancelled, {},
+                    [&] { countsOf(kKeys, cancellingMidway(cancelled)); }));
+}
+
+TEST_F(BinContexts, AccumulatorThatWasCancelledGivesNoWrongAnswer) {
+  Accumulator counts([](const Expr &x) {
+    return points(x, x, agg::count(), {1, Range{0, 1}}, {1, Range{0, 1}});
+  });
+  counts.update(ones);
+  std::string saved = counts.serialize();
+  std::atomic<bool> cancelled = false;
+  EXPECT_TRUE(fails(Error::Kind::Cancelled, {}, [&] {
+    counts.update({{ones}}, cancellingMidway(cancelled));
+  }));
+  EXPECT_TRUE(
+      fails(Error::Kind::Value, {"cut short"}, [&] { counts.result(); }));
+  counts.restore(saved);
+  EXPECT_TRUE(holds(counts.result()[0], Int64, {1, 1}, {kCount}));
+}
+
+TEST_F(BinContexts, AccumulatorKeepsItsTableInTheCallersMemory) {
+  Ledger ledger;
+  {
+    Accumulator counts(
+        [](const Expr &x) { return groupby(x, agg::count(), kKeys); });
+    for (int chunk = 0; chunk < 3; ++chunk) {
+      counts.update({{ones}}, ledger.context());
+      EXPECT_EQ(ledger.live, 1);
+    }
+  }
+  EXPECT_EQ(ledger.live, 0);
 }
 
 TEST(ThreadsDeathTest, DoNotMultiplyOverManyCalls) {

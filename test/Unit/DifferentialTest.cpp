@@ -14,7 +14,7 @@ namespace reduc::test {
 namespace {
 
 constexpr uint64_t kDefaultSeed = 1;
-constexpr uint64_t kDefaultCases = 450;
+constexpr uint64_t kDefaultCases = 520;
 
 /// One bug tends to fail many cases, and the first few say all there is to say.
 constexpr int kMostFailures = 10;
@@ -109,10 +109,12 @@ public:
 
   void check(std::span<const Passes> partialPipelines) {
     for (const RandomCall &call : drawn.calls) {
-      predictions.push_back(call.query ? predict(*call.query, drawn.reducedDims)
+      uint32_t dims = drawn.reducedDims << (drawn.isBinned ? 1 : 0);
+      predictions.push_back(call.query ? predict(*call.query, dims)
                                        : std::nullopt);
       mustThrow |= call.query ? !predictions.back()
-                              : reducesNothing() && !call.options.init;
+                              : !drawn.isBinned && reducesNothing() &&
+                                    !call.options.init;
     }
     reference = run({.passes = Passes::none()});
     checkValues(reference);
@@ -193,8 +195,12 @@ private:
          {Context{.threads = 2, .passes = passes},
           Context{.threads = 7, .passes = passes},
           Context{.threads = 3, .parallelFor = runInReverse, .passes = passes}})
-      require(std::ranges::equal(run(context), serial, {}, bytesOf, bytesOf),
-              "the bits differ from one thread's");
+      // How bins round may depend on the number of threads.
+      if (drawn.isBinned)
+        checkValues(run(context));
+      else
+        require(std::ranges::equal(run(context), serial, {}, bytesOf, bytesOf),
+                "the bits differ from one thread's");
   }
 
   const RandomCase &drawn;
@@ -207,7 +213,7 @@ private:
 };
 
 /// Runs this test's share of the cases, which is given in thousandths.
-void runCases(Scale scale, uint64_t share,
+void runCases(Over over, Scale scale, uint64_t share,
               std::span<const Passes> partialPipelines = {}) {
   std::string test =
       testing::UnitTest::GetInstance()->current_test_info()->name();
@@ -218,7 +224,7 @@ void runCases(Scale scale, uint64_t share,
   uint64_t salt = 2 * static_cast<uint64_t>(scale) + partialPipelines.empty();
   for (int failures = 0; count > 0 && failures < kMostFailures;
        --count, seed = Random(seed).next()) {
-    RandomCase drawn(seed ^ salt << 56, scale);
+    RandomCase drawn(seed ^ salt << 56, scale, over);
     const char *cpu = std::getenv("REDUC_CPU");
     std::string header =
         (cpu ? "REDUC_CPU=" + std::string(cpu) + " " : "") +
@@ -234,19 +240,28 @@ void runCases(Scale scale, uint64_t share,
   }
 }
 
-TEST(Differential, SmallArrays) { runCases(Scale::Small, 438); }
-TEST(Differential, BlocksAndStrips) { runCases(Scale::Blocks, 380); }
-TEST(Differential, TasksAndMerges) { runCases(Scale::Tasks, 110); }
-TEST(Differential, ThreadedMerges) { runCases(Scale::Huge, 5); }
+TEST(Differential, SmallArrays) { runCases(Over::Dims, Scale::Small, 383); }
+TEST(Differential, BlocksAndStrips) {
+  runCases(Over::Dims, Scale::Blocks, 332);
+}
+TEST(Differential, TasksAndMerges) { runCases(Over::Dims, Scale::Tasks, 96); }
+TEST(Differential, ThreadedMerges) { runCases(Over::Dims, Scale::Huge, 4); }
 
 TEST(Differential, SmallArraysWithPassesOff) {
-  runCases(Scale::Small, 27, kPartialPipelines);
+  runCases(Over::Dims, Scale::Small, 24, kPartialPipelines);
 }
 TEST(Differential, BlocksAndStripsWithPassesOff) {
-  runCases(Scale::Blocks, 28, kPartialPipelines);
+  runCases(Over::Dims, Scale::Blocks, 24, kPartialPipelines);
 }
 TEST(Differential, TasksAndMergesWithPassesOff) {
-  runCases(Scale::Tasks, 12, kPartialPipelines);
+  runCases(Over::Dims, Scale::Tasks, 11, kPartialPipelines);
+}
+
+TEST(Differential, BinsOfFewRows) { runCases(Over::Bins, Scale::Small, 48); }
+TEST(Differential, BinsInBlocks) { runCases(Over::Bins, Scale::Blocks, 54); }
+TEST(Differential, BinsOnThreads) { runCases(Over::Bins, Scale::Tasks, 20); }
+TEST(Differential, BinsWithPassesOff) {
+  runCases(Over::Bins, Scale::Blocks, 4, kPartialPipelines);
 }
 
 } // namespace

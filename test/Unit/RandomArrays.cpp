@@ -27,6 +27,12 @@ int64_t countOf(const Shape &shape) {
   return std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
 }
 
+Shape inserted(const Shape &shape, int64_t dim, int64_t extent) {
+  std::vector<int64_t> extents(shape.begin(), shape.end());
+  extents.insert(extents.begin() + dim, extent);
+  return extents;
+}
+
 /// Up to `rank` extents whose product is at most `budget`.
 static Shape drawExtents(Random &random, int64_t rank, int64_t budget) {
   Shape shape;
@@ -44,10 +50,8 @@ static Shape drawExtents(Random &random, int64_t rank, int64_t budget) {
 
 /// `others` and one more dim, which is often the outermost.
 static Shape withLongDim(Random &random, const Shape &others, int64_t extent) {
-  std::vector<int64_t> extents(others.begin(), others.end());
-  int64_t dim = random.oneIn(3) ? 0 : random.between(0, std::ssize(extents));
-  extents.insert(extents.begin() + dim, extent);
-  return extents;
+  int64_t dim = random.oneIn(3) ? 0 : random.between(0, std::ssize(others));
+  return inserted(others, dim, extent);
 }
 
 /// A shape of just under, exactly or just over `count` elements.
@@ -198,6 +202,29 @@ Palette drawWeights(Random &random, DType dtype) {
   if (isFloat(dtype) && random.oneIn(4))
     palette.rare = {kNan, kNan};
   return palette;
+}
+
+/// Hot bins and runs of one key take a path of their own.
+Palette drawKeyPalette(Random &random, DType dtype, int64_t numBins) {
+  auto last =
+      static_cast<int64_t>(std::min<Real>(numBins - 1, highestOf(dtype)));
+  Real dropped = std::max(random.pick<Real>({-1, -kInf}), lowestOf(dtype));
+  Reals keys(256);
+  for (Real &key : keys)
+    key = random.oneIn(8) ? dropped : random.between(0, last);
+  switch (random.between(0, 4)) {
+  case 0:
+    keys.resize(random.pick({512, 8192}), last);
+    return {"one hot bin", keys};
+  case 1:
+    keys.resize(random.pick({4, 256}));
+    std::ranges::sort(keys);
+    return {"sorted", keys, {}, true};
+  case 2:
+    return {"nearly all dropped", {dropped}, {0, Real(last), keys[0]}};
+  default:
+    return {"varied", keys, {0, Real(last)}};
+  }
 }
 
 Palette drawPalette(Random &random, DType dtype, bool rounds) {

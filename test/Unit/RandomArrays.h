@@ -46,6 +46,7 @@ enum class Scale : uint8_t {
 };
 
 int64_t countOf(const Shape &shape);
+Shape inserted(const Shape &shape, int64_t dim, int64_t extent);
 
 Shape drawShape(Random &random, Scale scale, int64_t bytesPerElement);
 /// A shape that broadcasts to `shape`.
@@ -71,6 +72,7 @@ struct Palette {
 Palette drawPalette(Random &random, DType dtype, bool rounds);
 Palette drawFactors(Random &random, DType dtype);
 Palette drawWeights(Random &random, DType dtype);
+Palette drawKeyPalette(Random &random, DType dtype, int64_t numBins);
 
 /// A write to it is a crash.
 Array drawArray(Random &random, const Placement &placement,

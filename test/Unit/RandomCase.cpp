@@ -1,9 +1,12 @@
 #include "RandomCase.h"
 
+#include <bit>
+
 namespace reduc::test {
 namespace {
 
 using Kind = Reduction::Kind;
+using Tuple = Reducer::Tuple;
 
 //===----------------------------------------------------------------------===//
 // Reducers
@@ -79,8 +82,13 @@ public:
   void draw() {
     drawType();
     drawn.space = drawShape(random, scale, sizeOf(dtype));
+    if (drawn.isBinned && drawn.space.empty())
+      drawn.space = {1};
     drawDims();
-    int64_t count = sometimes(6) ? random.between(2, 3) : 1;
+    if (drawn.isBinned)
+      drawKeys();
+    int64_t count =
+        sometimes(drawn.isBinned ? 3 : 6) ? random.between(2, 3) : 1;
     while (std::ssize(drawn.calls) < count)
       drawn.calls.push_back(drawCall());
     if (count == 1 && random.oneIn(2))
@@ -111,10 +119,11 @@ private:
     int rank = static_cast<int>(drawn.space.size());
     int64_t everyDim = (1 << rank) - 1;
     // Reducing nothing has no threshold of its own, and is slow to check.
-    bool mayBeNone = rank == 0 || (scale == Scale::Small && random.oneIn(3));
+    bool mayBeNone = !drawn.isBinned &&
+                     (rank == 0 || (scale == Scale::Small && random.oneIn(3)));
     drawn.reducedDims =
         scale == Scale::Huge ? 1 : random.between(mayBeNone ? 0 : 1, everyDim);
-    over.keepdims = random.oneIn(3);
+    over.keepdims = !drawn.isBinned && random.oneIn(3);
 
     std::vector<int> dims;
     for (int dim = 0; dim < rank; ++dim) {
@@ -194,6 +203,77 @@ private:
   }
 
   //===--------------------------------------------------------------------===//
+  // Bins
+  //===--------------------------------------------------------------------===//
+
+  /// The dim of the results that is over the bins.
+  int binDim() const { return std::countr_zero(drawn.reducedDims); }
+
+  void drawKeys() {
+    // From 4096 bins, threads may share one table.
+    numBins =
+        std::clamp<int64_t>((1 << 17) / (countOf(keptShape) + 1), 1,
+                            random.pick({1, 2, 3, 7, 12, 65, 5000, 5000}));
+    note("bins", std::to_string(numBins));
+    keptShape = inserted(keptShape, binDim(), numBins);
+
+    Shape aligned, ofRows;
+    bool isPerRow = random.oneIn(2) &&
+                    std::has_single_bit((drawn.reducedDims >> binDim()) + 1);
+    for (int dim = 0; dim < std::ssize(drawn.space); ++dim) {
+      bool reduced = drawn.reducedDims >> dim & 1;
+      bool varies = reduced || (!isPerRow && random.oneIn(2));
+      aligned.push_back(varies ? drawn.space[dim] : 1);
+      if (reduced)
+        ofRows.push_back(drawn.space[dim]);
+    }
+    DType type = random.pick(kIntegerTypes);
+    keys = drawOperand("keys", type, isPerRow ? ofRows : aligned,
+                       drawKeyPalette(random, type, numBins));
+    hasGaps = true;
+    if (fitsOracle())
+      keyOfElement = valuesOf(
+          broadcastTo(make(type, aligned, valuesOf(*keys)), drawn.space));
+  }
+
+  /// Its plain loops take every element for each bin.
+  bool fitsOracle() const {
+    return sliceSize > 0 && countOf(drawn.space) * numBins <= 1 << 20;
+  }
+
+  /// Only the oracle can judge a rounded result. Its bounds hold for bins,
+  /// whose float64 sums are not compensated, if the type is narrower.
+  bool canCheckBinned(Kind kind) const {
+    return !isRounded(kind, dtype) ||
+           (fitsOracle() && isFloat(dtype) && dtype != DType::Float64);
+  }
+
+  /// The same as a reduction over dims: each bin sees every row, and leaves out
+  /// those with another key.
+  Query withBinDim(Query query) const {
+    Shape shape = inserted(drawn.space, binDim(), numBins);
+    int64_t inside = countOf(Shape(drawn.space | std::views::drop(binDim())));
+    Reals given = query.where ? valuesOf(*query.where) : Reals();
+    query.where = generate(DType::Bool, shape, [&](int64_t i) {
+      int64_t element = i / inside / numBins * inside + i % inside;
+      return keyOfElement[element] == i / inside % numBins &&
+             (given.empty() || given[element] == 1);
+    });
+    for (std::optional<Array> *operand :
+         {&query.x, &query.weights, &query.other})
+      if (*operand)
+        *operand = reviewed(**operand, [&](const Array &array) {
+          return restride(array, shape, inserted(array.strides(), binDim(), 0));
+        });
+    return query;
+  }
+
+  Expr apply(const Aggregate &aggregate) const {
+    return keys ? groupby(*keys, aggregate, numBins, over)
+                : reduce(aggregate, over);
+  }
+
+  //===--------------------------------------------------------------------===//
   // Reducers
   //===--------------------------------------------------------------------===//
 
@@ -206,6 +286,9 @@ private:
       drawMapreduce(call);
     else
       drawLibraryCall(call);
+    if (keys && call.query)
+      call.query =
+          fitsOracle() ? std::optional(withBinDim(*call.query)) : std::nullopt;
     return call;
   }
 
@@ -223,8 +306,14 @@ private:
     if (random.oneIn(2))
       drawInit(call);
     drawVacancy(call, /*takesMinCount=*/true, /*takesFill=*/true);
-    call.expr =
-        reduce(reducer.op, reducer.map(elements), withDims(call).options);
+    Reducer asValue{.combine =
+                        [&](const Tuple &p, const Tuple &q) {
+                          return Tuple{reducer.op(p[0], q[0])};
+                        },
+                    .order = reducer.order};
+    Expr mapped = reducer.map(elements);
+    call.expr = keys ? apply(asValue({mapped}, call.options))
+                     : reduce(reducer.op, mapped, withDims(call).options);
   }
 
   /// Two inputs, blended into the first one's type.
@@ -243,7 +332,7 @@ private:
   void drawLibraryCall(RandomCall &call) {
     Query &query = call.query.emplace();
     std::optional<agg::Named> named;
-    if (sometimes(2))
+    if (keys || sometimes(2))
       named = drawAggregate(query);
     else
       call.reduction = drawNumpyName(query);
@@ -273,7 +362,7 @@ private:
     if (query.gives != Gives::Value)
       aggregate = query.other ? agg::where(aggregate, *query.other)
                               : agg::where(aggregate);
-    call.expr = reduce(aggregate, over);
+    call.expr = apply(aggregate);
   }
 
   const Reduction *drawNumpyName(Query &query) {
@@ -295,6 +384,8 @@ private:
 
   agg::Named drawAggregate(Query &query) {
     agg::Named named = random.pick(kAggregates);
+    while (keys && !canCheckBinned(named.kind))
+      named = random.pick(kAggregates);
     note("agg", named.name);
     query.kind = named.kind;
     query.skip = Skip::Both;
@@ -333,7 +424,9 @@ private:
     if ((query.kind == Kind::Mean || query.kind == Kind::Var ||
          query.kind == Kind::Std) &&
         sometimes(3)) {
-      DType type = random.pick({dtype, dtype, DType::Float64, DType::UInt8});
+      DType type =
+          keys ? dtype
+               : random.pick({dtype, dtype, DType::Float64, DType::UInt8});
       Shape shape = drawSideShape();
       Array weights =
           drawOperand("weights", type, shape, drawWeights(random, type));
@@ -429,6 +522,9 @@ private:
   Options over;
   Shape keptShape;
   int64_t sliceSize = 1;
+  std::optional<Array> keys;
+  int64_t numBins = 0;
+  Reals keyOfElement;
   std::optional<Array> lastInput, lastWhere;
   Need lastNeed = Need::Anything;
   /// Whether anything drawn so far could make a result vacant or missing.
@@ -437,7 +533,8 @@ private:
 
 } // namespace
 
-RandomCase::RandomCase(uint64_t seed, Scale scale) {
+RandomCase::RandomCase(uint64_t seed, Scale scale, Over over)
+    : isBinned(over == Over::Bins) {
   Drawer(*this, seed, scale).draw();
 }
 

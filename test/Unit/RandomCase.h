@@ -11,7 +11,7 @@ namespace reduc::test {
 struct RandomCall {
   /// Null unless it is called by NumPy's name.
   const Reduction *reduction = nullptr;
-  /// Nothing if it is a `mapreduce`.
+  /// Nothing if it is a user's op, or has too many bins for plain loops.
   std::optional<Query> query;
   Options options;
   std::optional<Expr> expr;
@@ -20,15 +20,20 @@ struct RandomCall {
   Shape resultShape;
 };
 
+enum class Over : uint8_t { Dims, Bins };
+
 struct RandomCase {
-  RandomCase(uint64_t seed, Scale scale);
+  RandomCase(uint64_t seed, Scale scale, Over over);
 
   /// The result of each call, in a fresh `out` if the case has one.
   std::vector<Array> run(Context context) const;
 
+  bool isBinned;
   std::vector<RandomCall> calls;
   /// The shape that the inputs broadcast to.
   Shape space;
+  /// The queries of a binned case have one more dim in front of these, which
+  /// is over the bins.
   uint32_t reducedDims = 0;
   /// Only a lone call has these.
   std::optional<Placement> out, outMask;
