@@ -245,6 +245,12 @@ def _pick(selector, x, keep, n):
     return np.pad(picked, [(0, 0), (0, n - picked.shape[-1])], constant_values=-1)
 
 
+def _at(x, positions):
+    """Position -1 gives 0, in rows of no elements too."""
+    padding = np.zeros((len(x), 1), x.dtype)
+    return np.take_along_axis(np.hstack([x, padding]), positions, -1)
+
+
 class _Slices:
     """A space whose elements are regrouped into a row for each result."""
 
@@ -296,7 +302,7 @@ def aggregate(
     shapes = (np.shape(value.data) for value in (*values, where, other) if value)
     rows = _Slices(np.broadcast_shapes(*shapes), axis, keepdims)
     has_empty_value = initial is not None or name not in (*_SELECTORS, "digits")
-    if rows.length == 0 and not has_empty_value:
+    if rows.length == 0 and not has_empty_value and not n:
         raise ValueError("there are no elements, and no value for that case")
 
     missing = rows(fold(np.logical_or, (value.missing for value in values)))
@@ -326,9 +332,9 @@ def aggregate(
         result = positions = _pick(name, x, keep, n or 1)
         vacant = vacant | (positions < 0)
         if other or not pick:
-            result = np.take_along_axis(rows(other.data) if other else x, positions, -1)
+            result = _at(rows(other.data) if other else x, positions)
         if other:
-            lost = np.take_along_axis(rows(other.missing), positions, -1)
+            lost = _at(rows(other.missing), positions)
     else:
         result = np.asarray(_REDUCERS[name](x, keep, **options))[..., None]
     if name in ("any", "all"):

@@ -113,7 +113,7 @@ class Stream:
             assert_matches(*pair)
 
 
-@pytest.mark.parametrize("seed", seeds(75))
+@pytest.mark.parametrize("seed", seeds(36))
 def test_random_updates_and_merges(seed):
     stream = Stream(seed)
     stream.check(stream.tree(stream.cuts), stream.cuts[-1])

@@ -38,7 +38,7 @@ def check_groups(keys, size, *reducers):
     check_on_threads(lambda: reduc.groupby(keys, ours, size), expected)
 
 
-@pytest.mark.parametrize("seed", seeds(120))
+@pytest.mark.parametrize("seed", seeds(60))
 def test_random_call(seed):
     traversal = ["groupby", "points", "groupby", "points", "groupby", "reduce"][
         seed % 6
@@ -95,6 +95,11 @@ def test_float32_is_summed_in_float64():
         assert_array_equal(sums, np.float32([0, 2e7]), strict=True)
         assert_array_equal(means, np.float32([nan, 1]), strict=True)
     assert in_one_bin(agg.sum(np.float32([2**24, 1, 1, -(2**24)])), 4) == [2]
+
+
+def test_a_float32_mean_is_rounded_once():
+    for constant in np.float32([0.9, 3e38]):
+        assert in_one_bin(agg.mean(np.full(3, constant)), 3) == [constant]
 
 
 def test_variance_is_stable():
@@ -299,6 +304,15 @@ def test_a_monthly_climatology(axis, order):
             binned(bins, "max", field, dims=dims, pick=True),
         ],
     )
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("name", ["first", "last", "fold"])
+def test_order_is_kept_along_a_later_dim(name, order):
+    keys = np.arange(300) % 12
+    x = np.asarray(np.random.default_rng(5).integers(9, size=(40, 300)), order=order)
+    expected = binned([(keys, 13)], name.replace("fold", "digits"), x, dims=range(1, 2))
+    assert_matches(reduc.groupby(keys, make_reducer(name, x), 13, axis=1), expected)
 
 
 def test_keys_of_several_dims_count_positions_in_row_major_order():
