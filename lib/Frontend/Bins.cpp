@@ -4,7 +4,6 @@
 #include "reduc/Bins.h"
 
 #include "Frontend/Draft.h"
-#include "reduc/Plan/Bins.h"
 
 #include <cmath>
 
@@ -38,9 +37,10 @@ public:
                       "the {} axis has {} pixels, but needs at least 1", name,
                       *n);
     std::optional<double> lo = valueOf(range.lo), hi = valueOf(range.hi);
-    isChecked = n && lo && hi;
-    if (!isChecked)
+    if (!n || !lo || !hi) {
+      holds = (0 < scale()) & isfinite(scale());
       return;
+    }
     check(name, *n, *lo, *hi);
     // One program then serves integers and floats.
     range = {*lo, *hi};
@@ -50,27 +50,26 @@ public:
   /// a row that is kept only a little way past the ends.
   Expr keyOf(const Expr &coordinate) const {
     Expr x = real(coordinate), lo = real(range.lo), hi = real(range.hi);
-    Expr start = mapped(lo), scale = real(count) / (mapped(hi) - start);
-    Expr pixel =
-        makeNode(Operator::Truncate, mapped(x) * scale - start * scale);
-    Expr key = ifelse((lo <= x) & (x <= hi),
-                      clip(pixel, 0, cast(count, DType::Int32) - 1), -1);
-    if (isChecked)
-      return key;
-    Expr isGood = (0 < scale) & isfinite(scale);
-    return ifelse(isGood, key, plan::kBadRangeKey);
+    Expr s = scale();
+    Expr pixel = makeNode(Operator::Truncate, mapped(x) * s - mapped(lo) * s);
+    return ifelse((lo <= x) & (x <= hi),
+                  clip(pixel, 0, cast(count, DType::Int32) - 1), -1);
   }
 
   Expr count;
-  /// Whether the range is known to be good before the program runs.
-  bool isChecked;
+  /// Whether the range is good, if that is not known before the program runs.
+  std::optional<Expr> holds;
 
 private:
   Expr mapped(const Expr &x) const { return isLog ? log10(x) : x; }
 
+  Expr scale() const {
+    return real(count) / (mapped(real(range.hi)) - mapped(real(range.lo)));
+  }
+
   void check(char name, double n, double lo, double hi) const {
-    auto require = [&](bool holds, std::string_view otherwise) {
-      if (!holds)
+    auto require = [&](bool isMet, std::string_view otherwise) {
+      if (!isMet)
         throw makeError(Error::Kind::Value, "the {} range is ({}, {}), {}",
                         name, lo, hi, otherwise);
     };
@@ -121,11 +120,15 @@ std::vector<Expr> pointsAll(const Expr &x, const Expr &y,
                 "points reduces every dim, and takes no dims");
   Pixels across('x', xAxis, x), up('y', yAxis, y);
   Expr column = across.keyOf(x), row = up.keyOf(y);
+  std::optional<Expr> hold;
+  if (across.holds || up.holds)
+    hold = all(across.holds.value_or(true) & up.holds.value_or(true));
   return applyAll(aggregates, options, [&](Draft &draft) {
     Reduce &reduce = draft.reduce;
     reduce.bins = Bins::Pixels;
-    reduce.keysFit = across.isChecked && up.isChecked &&
-                     !llvm::is_contained(reduce.roles, Role::Key);
+    reduce.keysFit = !llvm::is_contained(reduce.roles, Role::Key);
+    if (hold)
+      draft.add(Role::RangesHold, *hold);
     draft.binBy(column, across.count).binBy(row, up.count);
   });
 }

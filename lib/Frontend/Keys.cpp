@@ -41,6 +41,11 @@ Keys::Keys(Graph &graph, const Node &node, Space &space)
   }
   for (const Node *size : node.all(Role::Size))
     sizes.push_back(emitSize(*size));
+  if (const Node *hold = node.find(Role::RangesHold))
+    graph.b.make<ir::RequireOp>(
+        graph.materialize(*hold).values,
+        "the range of an axis must ascend, have a finite scale, and on a log "
+        "axis stay above 0");
 }
 
 Value Keys::emitSize(const Node &size) const {

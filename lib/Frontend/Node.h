@@ -90,6 +90,8 @@ enum class Role : uint8_t {
   // One of each for each dim of bins, in order.
   Key,
   Size,
+  /// Whether the ranges of pixels are good, if only the program can tell.
+  RangesHold,
 
   Init,
   Fill,

@@ -111,7 +111,8 @@ struct State {
     try {
       totals.emplace(*traced->executable, withLeaves(latest), latest.size());
     } catch (const Error &error) {
-      if (error.kind() != Error::Kind::Shape)
+      if (error.kind() != Error::Kind::Shape &&
+          error.kind() != Error::Kind::Empty)
         throw;
       throw makeError(
           error.kind(),
@@ -197,11 +198,17 @@ struct State {
   }
 
   std::string serialize() const {
+    auto tables = rows > 0 ? totals->save() : std::vector<std::string_view>();
     std::string bytes;
     ByteWriter write(bytes);
     write(std::string_view(REDUC_VERSION), recipe->bytes(),
-          recipe->numArguments, sizes, columns, rows,
-          rows > 0 ? totals->save() : std::vector<std::string_view>());
+          recipe->numArguments, sizes, columns, rows);
+    // Growing the string would copy the tables again.
+    size_t length = bytes.size() + 2 * sizeof(uint64_t);
+    for (std::string_view table : tables)
+      length += sizeof(size_t) + table.size();
+    bytes.reserve(length);
+    write(tables);
     write(checksum(bytes));
     return bytes;
   }
@@ -312,6 +319,10 @@ void Accumulator::grow(int64_t size, const Context &context) {
   State &state = impl->whole();
   if (state.sizes.empty())
     throw Error(Error::Kind::Value, "the function has no groupby to grow");
+  if (size > plan::kMaxBins)
+    throw makeError(Error::Kind::Memory,
+                    "{} bins are too many; the limit is {}", size,
+                    plan::kMaxBins);
   state.growTo(plan::Ints(state.sizes.size(), size), context);
 }
 

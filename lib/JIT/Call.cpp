@@ -1,6 +1,9 @@
 #include "JIT/Executable.h"
 
 #include "Runtime/Memory.h"
+#include "Support/Format.h"
+
+#include <unistd.h>
 
 namespace reduc::engine {
 
@@ -75,11 +78,37 @@ void Call::bind(Buffers &buffers, llvm::ArrayRef<Array> arguments, Outs outs,
   }
 }
 
-void Call::runStages(llvm::ArrayRef<int64_t> pass, runtime::Origins origins,
+void Call::runStages(llvm::ArrayRef<int64_t> pass, const Buffers &buffers,
                      const Context &context) const {
-  if (const auto *launch = std::get_if<runtime::Launch>(&launches[pass[0]]))
-    return launch->run(origins, context);
+  const auto *launch = std::get_if<runtime::Launch>(&launches[pass[0]]);
+  if (!launch)
+    return runBins(pass, buffers.origins, context);
+  launch->run(buffers.origins, context);
+  for (const auto &[buffer, message] :
+       form.schedule.stages[pass[0]].requirements)
+    if (!buffers.arrays[buffer]->at<bool>())
+      throw Error(Error::Kind::Value, message);
+}
 
+/// The system may promise more than this, and then end the process for using
+/// it.
+static const int64_t kPhysicalBytes =
+    sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+
+void Call::requireRoomForBins() const {
+  int64_t left = kPhysicalBytes;
+  for (auto [launch, problem] : llvm::zip(launches, instance.problems))
+    if (const auto *binning = std::get_if<Binning>(&launch);
+        binning && (left -= binning->bytesWithResults()) < 0)
+      throw makeError(Error::Kind::Memory,
+                      "bins of shape {} need more for their states and results "
+                      "than the {} bytes that this machine has",
+                      formatShape(problem.sizes()), kPhysicalBytes);
+}
+
+void Call::runBins(llvm::ArrayRef<int64_t> pass, runtime::Origins origins,
+                   const Context &context) const {
+  requireRoomForBins();
   llvm::SmallVector<runtime::Table> tables;
   llvm::SmallVector<Binning::Scan> scans;
   for (int64_t stage : pass) {
@@ -100,7 +129,7 @@ void Call::run(llvm::ArrayRef<Array> arguments, Outs outs,
   Buffers buffers;
   bind(buffers, arguments, outs, context);
   for (const plan::Ints &pass : passes)
-    runStages(pass, buffers.origins, context);
+    runStages(pass, buffers, context);
   for (int64_t result : form.schedule.results)
     deliver(*buffers.arrays[result]);
 }

@@ -37,8 +37,9 @@ struct Call {
   void bind(Buffers &buffers, llvm::ArrayRef<Array> arguments, Outs outs,
             const Context &context,
             llvm::function_ref<bool(size_t)> isUnused = nullptr) const;
-  void runStages(llvm::ArrayRef<int64_t> pass, runtime::Origins origins,
+  void runStages(llvm::ArrayRef<int64_t> pass, const Buffers &buffers,
                  const Context &context) const;
+  void requireRoomForBins() const;
 
   const runtime::Binning &binningOf(int64_t stage) const {
     return std::get<runtime::Binning>(launches[stage]);
@@ -52,6 +53,10 @@ struct Call {
   /// The stages in the order that they run. Those of one pass over memory have
   /// bins, unless there is only one.
   std::vector<plan::Ints> passes;
+
+private:
+  void runBins(llvm::ArrayRef<int64_t> pass, runtime::Origins origins,
+               const Context &context) const;
 };
 
 /// The plan of `call` in words.

@@ -21,8 +21,7 @@ std::string Column::str() const {
                      nulls == Nulls::None   ? ""
                      : nulls == Nulls::Mask ? "masked "
                                             : "nullable ",
-                     timeUnit ? fmt::format("times of unit {}", *timeUnit)
-                              : fmt::format("{}", dtype),
+                     timeUnit ? "times" : fmt::format("{}", dtype),
                      rowShape.str());
 }
 
@@ -36,6 +35,11 @@ Array Column::conform(const Array &given, size_t argument) const {
              !evaluate(any(ismissing(chunk))).at<bool>()) {
     chunk = chunk.values();
   }
+  if (timeUnit && chunk.timeUnit() && chunk.timeUnit() != timeUnit)
+    throw makeError(Error::Kind::Type,
+                    "this chunk of argument {} holds times of another type or "
+                    "unit than the first did",
+                    argument);
   if (Column found = of(chunk); found != *this)
     throw makeError(found.rowShape == rowShape ? Error::Kind::Type
                                                : Error::Kind::Shape,

@@ -45,18 +45,19 @@ void Totals::start(Run &run, llvm::ArrayRef<Array> arguments, Source from,
           tables[found - stream.accumulating.begin()].data(),
           run.buffers.origins, context);
     else
-      run.call->runStages(number, run.buffers.origins, context);
+      run.call->runStages(number, run.buffers, context);
   }
 }
 
 std::vector<Totals::Table> Totals::makeTables(const Run &run,
                                               const Context &context) const {
+  run.call->requireRoomForBins();
   std::vector<Table> fresh;
   for (int64_t stage : stream.accumulating) {
     const Binning &binning = run.call->binningOf(stage);
     Table &table =
         fresh.emplace_back(binning.getShape(), binning.allocateTable(context));
-    // The bytes that a cell does not use are saved too.
+    // Padding is serialised too, and must not show what memory once held.
     std::memset(table.data(), 0, table.shape.bytes());
     binning.clear(table.data(), run.buffers.origins, context);
   }
@@ -153,10 +154,19 @@ void Totals::merge(llvm::ArrayRef<Array> arguments, const Totals &later,
 void Totals::resize(llvm::ArrayRef<Array> arguments, const Context &context) {
   if (tables.empty())
     return;
+  bool binsEachRow = llvm::any_of(
+      program->getSchedule().stages, [&](const plan::Stage &stage) {
+        return stage.traits.binned &&
+               stream.sources[stage.results.front()] != Source::Totals;
+      });
+  if (binsEachRow)
+    throw Error(Error::Kind::Value,
+                "the bins cannot grow, since the function also bins something "
+                "other than its rows");
   Run run;
   start(run, arguments, Source::Constants, context);
   std::vector<Table> fresh = makeTables(run, context);
-  // The bins that grow are the leading ones, so the others keep their places.
+  // Groups are the leading dim of the bins, so new ones come after the old.
   for (auto [from, to] : llvm::zip(tables, fresh))
     for (int64_t outer : llvm::seq(from.shape.outer)) {
       int64_t length = from.shape.bytes() / from.shape.outer;

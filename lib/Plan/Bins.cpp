@@ -42,9 +42,7 @@ constexpr int64_t kMaxCopiedBytes = 24 << 20;
 /// does.
 constexpr int64_t kElementsPerCopiedCell = 4;
 
-size_t firstBinLoop(const Plan &plan) {
-  return plan.loops.size() - plan.binLoops.value_or(0);
-}
+bool isColumn(const Loop &loop) { return loop.strides.back() != 0; }
 
 int64_t numElements(const Plan &plan, const Tasks &tasks) {
   int64_t count = 1;
@@ -102,8 +100,6 @@ void placeLanes(Plan &plan, const Problem &problem) {
 /// The number of bins is a run-time value, so it must not show in the strides.
 void forgetStrides(Plan &plan, const Problem &problem) {
   size_t row = problem.operands.size() - 2;
-  bool hasColumns =
-      llvm::any_of(problem.operands.back().strides, std::identity());
   for (auto [index, loop] : llvm::enumerate(plan.loops))
     for (auto [operand, stride] : llvm::enumerate(loop.strides)) {
       const Operand &given = problem.operands[operand];
@@ -112,11 +108,11 @@ void forgetStrides(Plan &plan, const Problem &problem) {
           std::identity());
       if (index < firstBinLoop(plan)) {
         bool isKnown = index == plan.laneLoop && operand != row &&
-                       (!hasBins || loop.strides.back() != 0) &&
+                       (!hasBins || isColumn(loop)) &&
                        isNear(problem, operand, stride);
         stride = stride == 0 || isKnown ? stride : kDynamic;
       } else if (hasBins) {
-        bool isDense = index + 1 == plan.loops.size() && !hasColumns &&
+        bool isDense = index + 1 == plan.loops.size() && !hasColumns(plan) &&
                        stride == given.elementSize;
         stride =
             isDense && problem.traits.best == 0 ? given.elementSize : kDynamic;
@@ -153,6 +149,12 @@ Plan planBins(const Problem &problem, bool reorder) {
   return plan;
 }
 
+size_t firstBinLoop(const Plan &plan) {
+  return plan.loops.size() - plan.binLoops.value_or(0);
+}
+
+bool hasColumns(const Plan &plan) { return llvm::any_of(plan.loops, isColumn); }
+
 unsigned blockedLoop(const Plan &plan) {
   auto last =
       llvm::find_if(llvm::reverse(plan.loops), std::mem_fn(&Loop::reduced));
@@ -167,7 +169,7 @@ llvm::SmallVector<unsigned> sweepLoops(const Plan &plan) {
   llvm::SmallVector<unsigned> rows, columns;
   for (auto [index, loop] : llvm::enumerate(plan.loops))
     if (!loop.reduced)
-      (loop.strides.back() == 0 ? rows : columns).push_back(index);
+      (isColumn(loop) ? columns : rows).push_back(index);
   rows.append(columns);
   return rows;
 }

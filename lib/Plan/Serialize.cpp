@@ -9,6 +9,7 @@ using namespace reduc::plan;
 
 LLVM_YAML_IS_SEQUENCE_VECTOR(Buffer)
 LLVM_YAML_IS_SEQUENCE_VECTOR(Loop)
+LLVM_YAML_IS_SEQUENCE_VECTOR(Requirement)
 LLVM_YAML_IS_SEQUENCE_VECTOR(SameSpace)
 LLVM_YAML_IS_SEQUENCE_VECTOR(Stage)
 
@@ -86,6 +87,14 @@ struct MappingTraits<Kernels> {
 };
 
 template <>
+struct MappingTraits<Requirement> {
+  static void mapping(IO &io, Requirement &requirement) {
+    io.mapRequired("buffer", requirement.buffer);
+    io.mapRequired("message", requirement.message);
+  }
+};
+
+template <>
 struct MappingTraits<Stage> {
   static void mapping(IO &io, Stage &stage) {
     io.mapRequired("inputs", stage.inputs);
@@ -103,6 +112,7 @@ struct MappingTraits<Stage> {
     io.mapOptional("best", stage.traits.best, 0);
     io.mapOptional("binned", stage.traits.binned, false);
     io.mapOptional("kernels", stage.kernels);
+    io.mapOptional("requirements", stage.requirements);
   }
 };
 
@@ -144,6 +154,10 @@ struct MappingTraits<Schedule> {
                  all_of(schedule.stages, [&](const Stage &stage) {
                    return all_of(stage.operands(), exists) &&
                           all_of(stage.sizeArguments, exists) &&
+                          all_of(stage.requirements,
+                                 [&](const Requirement &required) {
+                                   return exists(required.buffer);
+                                 }) &&
                           count(stage.sizes, kDynamic) ==
                               std::ssize(stage.sizeArguments);
                  });

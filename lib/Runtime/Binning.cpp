@@ -9,8 +9,6 @@
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
-#include <unistd.h>
-
 namespace reduc::runtime {
 
 using plan::TableSlot;
@@ -40,19 +38,11 @@ int64_t &Binning::slot(plan::Frame &frame, TableSlot slot) const {
   return frame[slots.ofTable(plan.loops.size(), slot)];
 }
 
-/// The system may promise more than this, and then end the process for using
-/// it.
-static const int64_t kPhysicalBytes =
-    sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+int64_t Binning::bytesWithResults() const {
+  return saturatingMultiply(shape.cells(), shape.cellBytes + resultBytes);
+}
 
 Table Binning::allocateTable(const Context &context) const {
-  int64_t bytes =
-      saturatingMultiply(shape.cells(), shape.cellBytes + resultBytes);
-  if (bytes > kPhysicalBytes)
-    throw makeError(Error::Kind::Memory,
-                    "bins of shape {} need {} bytes for their states and "
-                    "results, but this machine has {}",
-                    formatShape(sizes), bytes, kPhysicalBytes);
   return allocate(shape.bytes(), context);
 }
 
@@ -66,7 +56,9 @@ void Binning::sweep(Kernel kernel, plan::Frame frame, void *table,
            context,
            [&](int64_t task) { kernel(frame.data(), table, task, task + 1); });
   if (frame[plan::FrameLayout::kVacant] != 0)
-    throw Error(Error::Kind::Empty, "a bin has no rows, and there is no init, "
+    throw sizes.empty()
+        ? allSkipped()
+        : Error(Error::Kind::Empty, "a bin has no rows, and there is no init, "
                                     "vacant or empty for its integer result");
 }
 
@@ -118,10 +110,6 @@ plan::Sharing Binning::sharingOf(llvm::ArrayRef<Scan> scans,
 
 Error Binning::pastTheEnd(plan::Frame &frame) const {
   llvm::ArrayRef keys(&slot(frame, TableSlot::BadKeys), sizes.size());
-  if (sizes.size() > 1 && llvm::is_contained(keys, plan::kBadRangeKey))
-    return {Error::Kind::Value,
-            "the range of an axis must ascend, have a finite scale, and on a "
-            "log axis be above 0"};
   size_t at = 0;
   while (keys[at] < sizes[at])
     ++at;

@@ -15,7 +15,8 @@ public:
   Binning(const plan::Kernels &kernels, const LoadedKernels &loaded,
           const plan::Stage &stage, const plan::Problem &problem);
 
-  /// Its bytes are not set. Throws if it cannot fit in memory with its results.
+  int64_t bytesWithResults() const;
+  /// Its bytes are not set.
   Table allocateTable(const Context &context) const;
   void clear(void *table, Origins origins, const Context &context) const;
   /// Adds `other`, whose rows come later, and whose positions lack `shift`.

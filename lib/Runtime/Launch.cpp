@@ -1,27 +1,9 @@
 #include "Runtime/Launch.h"
 
 #include "Runtime/Memory.h"
-#include "Runtime/Threads.h"
 #include "Support/Format.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
-
 namespace reduc::runtime {
-
-void runTasks(int64_t count, bool threaded, const Context &context,
-              llvm::function_ref<void(int64_t)> task) {
-  auto unlessCancelled = [&](int64_t index) {
-    if (!isCancelled(context))
-      task(index);
-  };
-  if (threaded && count > 1)
-    parallelFor(count, unlessCancelled, context);
-  else
-    llvm::for_each(llvm::seq(count), unlessCancelled);
-  if (isCancelled(context))
-    throw Error(Error::Kind::Cancelled, "the call was cancelled");
-}
 
 void requireConforming(bool hasKernels, const plan::Plan &plan,
                        const plan::Problem &problem) {
@@ -32,6 +14,11 @@ void requireConforming(bool hasKernels, const plan::Plan &plan,
                     "before the passes",
                     formatShape(problem.extents),
                     formatShape(problem.operands.front().strides));
+}
+
+Error allSkipped() {
+  return {Error::Kind::Empty, "an all-NaN or all-skipped slice has no position "
+                              "or other integer result"};
 }
 
 Launch::Launch(const plan::Kernels &kernels, const LoadedKernels &loaded,
@@ -64,8 +51,7 @@ void Launch::run(Origins origins, const Context &context) const {
     runTasks(tasks.outputPieces, tasks.mergeThreaded, context, calling(merge));
 
   if (filled[plan::FrameLayout::kVacant] != 0)
-    throw Error(Error::Kind::Empty, "an all-NaN or all-skipped slice has no "
-                                    "position or other integer result");
+    throw allSkipped();
 }
 
 } // namespace reduc::runtime

@@ -2,11 +2,12 @@
 
 #pragma once
 
-#include "reduc/Context.h"
+#include "Runtime/Threads.h"
 #include "reduc/Plan/Frame.h"
 #include "reduc/Plan/Schedule.h"
 
-#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace reduc::runtime {
 
@@ -21,9 +22,10 @@ struct LoadedKernels {
 /// The address of each buffer of a schedule.
 using Origins = llvm::ArrayRef<intptr_t>;
 
-/// `frame` with the addresses of `operands` filled in.
-inline plan::Frame withOrigins(plan::Frame frame, const plan::Ints &operands,
-                               Origins origins) {
+/// A frame with the addresses of `operands` filled in.
+inline plan::Frame withOrigins(const plan::Frame &given,
+                               const plan::Ints &operands, Origins origins) {
+  plan::Frame frame = given;
   for (size_t index = 0; index < operands.size(); ++index)
     frame[plan::FrameLayout::origin(index)] = origins[operands[index]];
   return frame;
@@ -36,11 +38,24 @@ inline bool isCancelled(const Context &context) {
 
 /// Calls `task` on each number below `count`. Throws if the call is cancelled.
 void runTasks(int64_t count, bool threaded, const Context &context,
-              llvm::function_ref<void(int64_t)> task);
+              std::invocable<int64_t> auto task) {
+  auto unlessCancelled = [&](int64_t index) {
+    if (!isCancelled(context))
+      task(index);
+  };
+  if (threaded && count > 1)
+    parallelFor(count, unlessCancelled, context);
+  else
+    llvm::for_each(llvm::seq(count), unlessCancelled);
+  if (isCancelled(context))
+    throw Error(Error::Kind::Cancelled, "the call was cancelled");
+}
 
 /// Throws if the kernels were compiled for another layout class.
 void requireConforming(bool hasKernels, const plan::Plan &plan,
                        const plan::Problem &problem);
+
+Error allSkipped();
 
 /// A stage bound to the shapes and strides of its operands, but not yet to
 /// their addresses.

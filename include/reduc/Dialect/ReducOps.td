@@ -285,6 +285,19 @@ def Reduc_SameSpaceOp : Reduc_Op<"same_space", [AttrSizedOperandSegments]> {
   }];
 }
 
+def Reduc_RequireOp : Reduc_Op<"require"> {
+  let summary = "Ends the call in an error unless a result is true";
+  let description = [{
+    The host looks at it as soon as the op that computes it has run.
+
+    ```mlir
+    reduc.require %ascends : tensor<i1>, "the range must ascend"
+    ```
+  }];
+  let arguments = (ins 0DTensorOf<[I1]>:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `:` type($condition) `,` $message attr-dict";
+}
+
 def Reduc_YieldOp : Reduc_Op<"yield", [
     Pure, Terminator, AttrSizedOperandSegments,
     ParentOneOf<["ReduceOp", "BinOp", "MapOp", "ChainOp", "EachOp",

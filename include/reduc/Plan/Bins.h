@@ -16,9 +16,6 @@ namespace reduc::plan {
 /// Keys are held in 32 bits.
 inline constexpr int64_t kMaxBins = INT32_MAX;
 
-/// The key of every row, on an axis whose range turns out to be no good.
-inline constexpr int64_t kBadRangeKey = kMaxBins;
-
 /// A scan maps this many rows, and then adds them. Their keys and states stay
 /// in L1, and the next block's loads are not long in coming.
 inline constexpr int64_t kRowsPerBlock = 256;
@@ -36,6 +33,9 @@ inline constexpr int64_t kNumGroups = 64;
 /// Its loops are kept ones, reduced ones, kept ones, and then those over the
 /// bins. The lanes are in the last reduced loop, or the last kept one.
 Plan planBins(const Problem &problem, bool reorder);
+
+size_t firstBinLoop(const Plan &plan);
+bool hasColumns(const Plan &plan);
 
 /// The last reduced loop, which a scan takes in blocks.
 unsigned blockedLoop(const Plan &plan);

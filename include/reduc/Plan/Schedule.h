@@ -37,6 +37,12 @@ struct Kernels {
   std::string clear, finish;
 };
 
+/// A boolean of rank 0, which must be true.
+struct Requirement {
+  int64_t buffer = 0;
+  std::string message;
+};
+
 /// One reduction. It names its operands by their index in `Schedule::buffers`.
 struct Stage {
   Ints inputs, inits, scalars, results;
@@ -49,6 +55,8 @@ struct Stage {
   bool needsElements = false;
   Traits traits;
   std::optional<Kernels> kernels;
+  /// On its results.
+  std::vector<Requirement> requirements;
 
   /// In the order of `Problem::operands`.
   Ints operands() const;

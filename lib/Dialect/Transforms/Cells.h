@@ -36,7 +36,8 @@ public:
   /// `inits` has an element of each of the op's.
   virtual void clear(Emitter &b, const Cell &cell, ValueRange inits) = 0;
 
-  /// Adds what comes after all that the cell has, if `kept`, which may be null.
+  /// Adds what comes after all that the cell has. With a condition `kept`, a
+  /// state is added with no branch, and so can be in lanes.
   virtual void add(Emitter &b, const Cell &cell, ValueRange state,
                    Value kept) = 0;
 

@@ -66,6 +66,8 @@ private:
       schedule.buffers.back().viewOf = buffers.lookup(expand.getSource());
       return success();
     }
+    if (auto required = dyn_cast<RequireOp>(op))
+      return addRequirement(required);
     if (auto same = dyn_cast<SameSpaceOp>(op)) {
       schedule.sameSpaces.push_back(
           {buffersOf(same.getFirst()), buffersOf(same.getSecond()),
@@ -96,6 +98,16 @@ private:
                             "element, put it in a reduc.map");
     return isa<VacantIfOp>(op) ? op.emitOpError("belongs in a finish region")
                                : verifyScalarOp(&op);
+  }
+
+  LogicalResult addRequirement(RequireOp op) {
+    int64_t buffer = buffers.lookup(op.getCondition());
+    for (plan::Stage &stage : schedule.stages)
+      if (llvm::is_contained(stage.results, buffer)) {
+        stage.requirements.push_back({buffer, op.getMessage().str()});
+        return success();
+      }
+    return op.emitOpError("needs the result of a reduction or a map");
   }
 
   LogicalResult addConstant(Operation &op, DenseElementsAttr elements) {

@@ -25,8 +25,7 @@ namespace {
 class ScanKernel : TableKernel {
 public:
   ScanKernel(ReducerOp op, const plan::Plan &plan, const std::string &name)
-      : TableKernel(op, plan, name),
-        firstBinLoop(plan.loops.size() - op.getSizes().size()) {
+      : TableKernel(op, plan, name), firstBinLoop(plan::firstBinLoop(plan)) {
     std::fill(indices.begin() + firstBinLoop, indices.end(), b.index(0));
   }
 
@@ -129,7 +128,8 @@ private:
       b.when(first.isOwned, [&] {
         forEach(columns, span, /*vectorize=*/!op.getBest(), [&] {
           Row row = mapRow();
-          cells->add(b, cellOf(first.bin), row.state, row.kept);
+          cells->add(b, cellOf(first.bin), row.state,
+                     row.kept ? row.kept : b.boolean(true));
         }).setOnce(true);
       });
       if (first.isPastEnd)

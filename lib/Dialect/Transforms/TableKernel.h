@@ -52,11 +52,8 @@ protected:
   /// The cell that is `bin` rows beyond `indices`.
   Cell cellAt(Value bin) {
     size_t row = operands.size() + 1, column = row + 1;
-    bool hasColumns = llvm::any_of(plan.loops, [&](const plan::Loop &loop) {
-      return loop.strides[column] != 0;
-    });
-    Value width =
-        hasColumns ? read("width", plan::TableSlot::Width) : b.index(1);
+    Value width = plan::hasColumns(plan) ? read("width", plan::TableSlot::Width)
+                                         : b.index(1);
     auto counter = [&](size_t operand) {
       return frame.offset(operand, indices).getDefiningOp<OffsetOp>();
     };
