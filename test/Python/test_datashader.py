@@ -437,10 +437,14 @@ def test_mistakes_get_the_errors_of_datashader(canvas, call):
     assert errors[0] == errors[1]
 
 
+@pytest.mark.parametrize("rows", [0, 2])
+@pytest.mark.parametrize("name, other", ["xy", "yx"])
 @pytest.mark.parametrize("ends", [(1, 1), (2, 1), (0, inf), (nan, 1)], ids=str)
-def test_a_range_that_holds_no_pixels_is_refused(ends):
-    with pytest.raises(ValueError, match="range"):
-        Canvas(x_range=ends).points(mixed_frame(), "x", "y")
+def test_a_bad_range_is_named_even_if_no_row_is_in_view(ends, name, other, rows):
+    frame = pd.DataFrame({"x": np.ones(rows), "y": np.ones(rows)})
+    canvas = Canvas(**{f"{name}_range": ends, f"{other}_range": (5, 6)})
+    with pytest.raises(ValueError, match=rf"the {name} range is \({ends[0]}, "):
+        canvas.points(frame, "x", "y", ds.max("x"))
 
 
 def test_install_reaches_every_canvas_until_it_is_undone(handed_over):

@@ -22,7 +22,7 @@ import xarray as xr
 from ._bins import Scale, points, with_automatic
 from ._datashader_reductions import Operand, Term, Translator, Unsupported, build
 from ._expr import Expr
-from ._jit import Jitted, jit
+from ._jit import Jitted, jit, run_traced
 from ._labelled import pixel_centres
 
 __all__ = ["Canvas", "install", "uninstall"]
@@ -100,9 +100,22 @@ def _points_on_reduc(
         ranges = with_automatic(ranges, columns, None)
     x_range, y_range = ranges
     canvas.validate_ranges(x_range, y_range)
+    (left, right), (bottom, top) = map(float, x_range), map(float, y_range)
+    # Tracing a call on plain numbers runs nothing, and refuses a bad range by name.
+    run_traced(
+        lambda: points(
+            0,
+            0,
+            width=width,
+            height=height,
+            x_range=(left, right),
+            y_range=(bottom, top),
+            x_scale=x_axis.scale,
+            y_scale=y_axis.scale,
+        )
+    )
 
     run = _traced(x_axis, y_axis, tuple((each.reducer, each.finish) for each in layers))
-    (left, right), (bottom, top) = map(float, x_range), map(float, y_range)
     results = run(width, height, left, right, bottom, top, *operands)
 
     centres = {
