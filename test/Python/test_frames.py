@@ -237,6 +237,30 @@ def test_times_are_in_utc_and_a_fill_takes_their_unit(zone, convert):
     assert_array_equal(actual, np.array(["2020", "1999", "2022"], "M8[Y]"))
 
 
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda x: x,
+        lambda x: pa.chunked_array([x[:1], x[1:]]),
+        pl.from_arrow,
+        pd.arrays.ArrowExtensionArray,
+    ],
+)
+def test_dates_are_days(convert):
+    days = convert(pa.array([2**31 - 1, None, -3, None], pa.date32()))
+    expected = np.array([2**31 - 1, -3, "NaT"], "M8[D]")
+
+    def earliest(keys, days):
+        # Unlike a NaT, a null is still skipped.
+        return reduc.groupby(keys, agg.min(days, skip="missing"), 3)
+
+    assert_array_equal(earliest(np.array([0, 0, 1, 2]), days), expected, strict=True)
+    accumulator = Accumulator(earliest)
+    accumulator.update([0], days[:1])
+    accumulator.update([0, 1, 2], days[1:])
+    assert_array_equal(accumulator.result(), expected, strict=True)
+
+
 # Chunks
 
 
@@ -283,10 +307,39 @@ def test_a_dictionary_with_nulls_repeats_and_unused_entries():
     assert counts.to_series().to_dict() == {"b": 3, "c": 0, "a": 2}
 
 
+@pytest.mark.parametrize(
+    "dictionary, expected",
+    [
+        (pa.array([np.nan, 0.5, 0.5]), {0.5: 2}),
+        (pa.array(["b", None, "a"], pa.string_view()), {"b": 1, "a": 1}),
+        (pa.nulls(3), {}),
+    ],
+    ids=["NaN", "views", "only nulls"],
+)
+def test_dictionaries_of_other_types(dictionary, expected):
+    keys = pa.DictionaryArray.from_arrays([0, 1, 2], dictionary)
+    counts = reduc.groupby(keys, agg.count(), labelled=True)
+    assert counts.to_series().to_dict() == expected
+
+
 def test_codes_count_and_not_the_values_of_numeric_categories():
     keys = pd.Series(pd.Categorical([10, 30, None, 30], [30, 20, 10]))
-    assert reduc.groupby(keys, agg.sum(keys)).tolist() == [60, 0, 10]
     assert reduc.groupby(keys, agg.count(), 4).tolist() == [2, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda k: reduc.groupby(k, agg.max(k)),
+        lambda k: reduc.nanmax(k.to_frame()),
+        reduc.jit(lambda k: reduc.groupby(k, agg.count(), 3)),
+        Accumulator(lambda k: reduc.groupby(k + 0, agg.count(), 3)).update,
+    ],
+    ids=["value", "matrix", "jit", "expression"],
+)
+def test_a_categorical_never_stands_for_its_values(use):
+    with pytest.raises(TypeError, match="categorical can only be the keys.*codes"):
+        use(pd.Series([1, 2, 2], dtype="category"))
 
 
 def test_polars_needs_neither_arrow_nor_pandas(fresh_python):
@@ -378,6 +431,38 @@ def test_codes_that_must_change_are_copied_a_piece_at_a_time():
     counts, lasts = reduc.groupby(keys, reducers)
     assert (counts.tolist(), lasts.tolist()) == ([3, rows - 2], [rows, rows - 2])
     assert peak_bytes(lambda: reduc.groupby(keys, reducers)) < 2 * rows  # Not 4.
+
+
+LABELS = [f"label {number}" for number in range(1 << 16)]
+MANY_CATEGORIES = {
+    "pandas": lambda: pd.Categorical(LABELS),
+    "Arrow": lambda: pa.array(LABELS).dictionary_encode(),
+    "Polars": lambda: pl.Series(LABELS, dtype=pl.Categorical),
+    "Enum": lambda: pl.Series(LABELS, dtype=pl.Enum(LABELS)),
+}
+
+
+@pytest.mark.parametrize("source", MANY_CATEGORIES)
+def test_labels_become_objects_only_when_they_are_new(source, monkeypatch):
+    keys = MANY_CATEGORIES[source]()
+    counts = Accumulator(lambda k: reduc.groupby(k, agg.count(), len(LABELS)))
+
+    def calls():
+        reduc.groupby(keys, agg.count())
+        counts.update(keys)
+
+    calls()
+    monkeypatch.setattr("reduc._categories.to_list", None)
+    calls()
+    assert counts.result().tolist() == [2] * len(LABELS)
+
+
+def test_saving_and_loading_copy_the_state_once_each():
+    counts = Accumulator(lambda k: reduc.groupby(k, agg.count(), MANY_ROWS))
+    counts.update([0])
+    saved = counts.to_bytes()
+    assert peak_bytes(counts.to_bytes) < 2.1 * len(saved)  # One is the result.
+    assert peak_bytes(lambda: counts.load(saved)) < 1.1 * len(saved)
 
 
 # Labels
@@ -545,11 +630,25 @@ def test_categories_may_outgrow_the_bins_and_the_type_of_the_codes():
 
 
 def test_a_jitted_function_takes_categorical_chunks():
-    accumulator = Accumulator(reduc.jit(lambda k: reduc.groupby(k, agg.sum(k), 2)))
+    accumulator = Accumulator(reduc.jit(lambda k: reduc.groupby(k, agg.count(), 2)))
     for chunk in ([30], [10, 30]):
         accumulator.update(pd.Categorical(chunk))
     assert accumulator.categories == {"k": [30, 10]}
-    assert accumulator.result().tolist() == [60, 10]
+    assert accumulator.result().tolist() == [2, 1]
+
+
+def test_an_interrupt_leaves_the_labels_in_step_with_the_bins(monkeypatch):
+    def interrupted(*arguments):
+        feed(*arguments)
+        raise KeyboardInterrupt
+
+    accumulator, feed = fed("a"), reduc._accumulator.feed
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("reduc._accumulator.feed", interrupted)
+        accumulator.update({"kind": pd.Categorical(["b"]), "v": [1]})
+    for label in "cb":
+        accumulator.update({"kind": pd.Categorical([label]), "v": [5]})
+    assert (accumulator.rows, held(accumulator)) == (3, {"a": 1, "c": 5, "b": 5})
 
 
 def test_merging_needs_bins_that_mean_the_same():
@@ -592,18 +691,52 @@ def test_categories_and_plain_keys_do_not_mix():
 
 
 def test_categories_are_saved():
-    loaded = fed("x")
+    loaded = fed("c")
     loaded.load(fed("cb").to_bytes())
     for accumulator in (loaded, pickle.loads(pickle.dumps(fed("cb")))):
         accumulator.update({"kind": pd.Categorical(["c"]), "v": [5]})
         assert held(accumulator) == {"b": 1, "c": 6}
 
 
-def test_categories_that_only_a_pickle_can_hold():
-    accumulator = fed(TIMES)
-    with pytest.raises(TypeError, match="Timestamp.*pickle"):
+@pytest.mark.parametrize("labels", [TIMES, [(1, 2), (3, 4)]], ids=["times", "tuples"])
+def test_categories_that_only_a_pickle_can_hold(labels):
+    accumulator = fed(labels)
+    with pytest.raises(TypeError, match="strings or numbers.*pickle"):
         accumulator.to_bytes()
-    assert held(pickle.loads(pickle.dumps(accumulator))) == dict.fromkeys(TIMES, 1)
+    assert held(pickle.loads(pickle.dumps(accumulator))) == dict.fromkeys(labels, 1)
+
+
+def latest(*chunks):
+    accumulator = Accumulator(reduc.nanmax)
+    for chunk in chunks:
+        accumulator.update(chunk)
+    return accumulator
+
+
+def test_times_take_the_unit_of_the_first_chunk():
+    first = latest(pa.array([1], pa.timestamp("ms")))
+    loaded, merged = latest(), latest(np.array([], "M8[h]"))
+    loaded.load(first.to_bytes())
+    merged.merge(first)
+    for accumulator in (loaded, merged, pickle.loads(pickle.dumps(first)), first):
+        accumulator.update(pa.array([2, None], pa.timestamp("s")))
+        accumulator.update(np.array([1000, "NaT"], "M8[us]"))
+        accumulator.update(np.ma.array(np.array([2**62 + 1], "M8[ns]"), mask=True))
+        assert_array_equal(accumulator.result(), np.datetime64(2000, "ms"), strict=True)
+
+
+@pytest.mark.parametrize(
+    "ticks, dtype",
+    [(1, "datetime64[ns]"), (2**62, "datetime64[s]"), (1, "timedelta64[ms]")],
+    ids=["rounded", "overflowing", "durations"],
+)
+def test_times_that_would_change_are_refused(ticks, dtype):
+    accumulator, chunk = latest(np.array([5], "M8[ms]")), np.array([ticks], dtype)
+    for add, other in (accumulator.update, chunk), (accumulator.merge, latest(chunk)):
+        with pytest.raises(TypeError) as caught:
+            add(other)
+        assert dtype in str(caught.value) and "datetime64[ms]" in str(caught.value)
+    assert accumulator.rows == 1
 
 
 def summing(column, key="total"):

@@ -5,17 +5,29 @@ from __future__ import annotations
 import operator
 from _thread import RLock  # Importing threading would take a millisecond.
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _core, _tree
+from ._categories import Numbering
 from ._columns import Column, feed
 from ._frames import column_named, may_have_nulls
 from ._parameters import Input, trace_parameters
 from ._results import Kind, to_result
 
-#: For each input that serves as keys and has been seen, the labels of its codes so far,
-#: or None if it is not categorical.
-_Labels = dict[int, list[Any] | None]
+
+class _Notes(NamedTuple):
+    """What the core does not know of the chunks so far.
+
+    A change to these goes with a change to a copy of the core, and both are stored at
+    once, so that not even an interrupt leaves them out of step.
+    """
+
+    kind: Kind
+    #: For each input that serves as keys and has been seen, the labels of its codes,
+    #: or None if it is not categorical.
+    labels: dict[int, list[Any] | None]
+    #: For each input that holds times, their dtype.
+    units: dict[int, str]
 
 
 class Accumulator:
@@ -39,8 +51,9 @@ class Accumulator:
     def __init__(self, function: Callable[..., Any]) -> None:
         traced = trace_parameters(function)
         self._parameters, self._inputs, self._outline, self._core = traced
-        self._kind = Kind.NUMPY
-        self._labels: _Labels = {}
+        self._notes = _Notes(Kind.NUMPY, {}, {})
+        #: The latest of each categorical input, which the next chunk often shares.
+        self._numberings: dict[int, Numbering] = {}
         self._lock = RLock()
 
     @property
@@ -56,12 +69,16 @@ class Accumulator:
         """
         return {
             self._name_of(self._inputs[index]): list(labels)
-            for index, labels in self._labels.items()
+            for index, labels in self._notes.labels.items()
             if labels is not None
         }
 
     def update(self, *chunks: Any) -> None:
-        """Adds rows, with a chunk for each parameter. If it fails, nothing changes."""
+        """Adds rows, with a chunk for each parameter.
+
+        If it fails, nothing changes. If it is interrupted, `rows` tells whether they
+        were all added, or none.
+        """
         if len(chunks) != len(self._parameters):
             raise TypeError(
                 f"update takes a chunk for each of ({', '.join(self._parameters)}), "
@@ -69,16 +86,21 @@ class Accumulator:
             )
         columns = [_to_column(read, chunks[read.parameter]) for read in self._inputs]
         with self._lock:
+            kind, earlier, units = self._notes
             labels = {
                 index: self._renumber(index, column)
                 for index, column in enumerate(columns)
                 if column.is_keys
             }
+            for index, unit in units.items():
+                columns[index].unit = unit
             # A later piece may fail, when the earlier ones have been added.
             is_in_pieces = any(column.is_in_pieces for column in columns)
-            core = self._core.copy() if is_in_pieces else self._core
-            kind = max(self._kind, feed(core, columns))
-            self._core, self._kind, self._labels = core, kind, labels
+            needs_copy = is_in_pieces or labels != earlier or self.rows == 0
+            core = self._core.copy() if needs_copy else self._core
+            kind = max(kind, feed(core, columns))
+            units = {index: x.unit for index, x in enumerate(columns) if x.unit}
+            self._core, self._notes = core, _Notes(kind, labels, units)
 
     def merge(self, later: Accumulator) -> None:
         """Adds the rows of another with the same function, as coming after its own."""
@@ -89,17 +111,20 @@ class Accumulator:
         # In one order, so that two merges cannot wait for each other.
         first, second = sorted((self._lock, later._lock), key=id)
         with first, second:
-            labels = self._labels | {
+            labels = self._notes.labels | {
                 index: self._longer(index, theirs)
-                for index, theirs in later._labels.items()
+                for index, theirs in later._notes.labels.items()
             }
-            self._core.merge(later._core)
-            self._kind, self._labels = max(self._kind, later._kind), labels
+            kind = max(self._notes.kind, later._notes.kind)
+            notes = _Notes(kind, labels, self._units_with(later))
+            core = self._core if notes == self._notes else self._core.copy()
+            core.merge(later._core)
+            self._core, self._notes = core, notes
 
     def result(self) -> Any:
         """What the function gives for the rows so far. More may follow."""
         with self._lock:
-            arrays, kind = self._core.result(), self._kind
+            arrays, kind = self._core.result(), self._notes.kind
         return _tree.refill(self._outline, [to_result(x, kind) for x in arrays])
 
     def grow(self, size: int) -> None:
@@ -112,8 +137,15 @@ class Accumulator:
         from ._envelope import seal
 
         with self._lock:
-            labels = list(self._labels.items())
-            notes = {"program": self._describe(), "kind": self._kind, "labels": labels}
+            kind, labels, units = self._notes
+            for known in labels.values():
+                _require_plain(known or [])
+            notes = {
+                "program": self._describe(),
+                "kind": kind,
+                "labels": list(labels.items()),
+                "units": list(units.items()),
+            }
             return seal(notes, self._core.serialize())
 
     def load(self, saved: bytes) -> None:
@@ -127,13 +159,18 @@ class Accumulator:
         notes, state = unseal(saved)
         if notes["program"] != self._describe():
             raise ValueError("the bytes are from an accumulator of another program")
+        loaded = _Notes(
+            Kind(notes["kind"]), dict(notes["labels"]), dict(notes["units"])
+        )
         with self._lock:
-            self._core.restore(state)
-            self._kind, self._labels = Kind(notes["kind"]), dict(notes["labels"])
+            core = self._core.copy()
+            core.restore(state)
+            self._core, self._notes = core, loaded
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return vars(self) | {"_core": self._core.serialize(), "_lock": None}
+            state = self._core.serialize()
+            return vars(self) | {"_core": state, "_numberings": {}, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         core = _core.Accumulator.deserialize(state["_core"])
@@ -159,10 +196,25 @@ class Accumulator:
     def _renumber(self, index: int, column: Column) -> list[Any] | None:
         """Makes a categorical's codes agree with earlier ones. Returns their labels."""
         earlier = self._earlier(index, column.categories is not None)
-        if column.categories is not None:
-            column.renumber({label: code for code, label in enumerate(earlier)})
-        labels: list[Any] | None = column.categories
-        return labels
+        if column.categories is None:
+            return None
+        numbering = self._numberings.get(index)
+        if not (numbering and numbering.serves(column.categories, earlier)):
+            numbering = Numbering.of(column.categories, earlier)
+            self._numberings[index] = numbering
+        column.renumber(numbering)
+        return numbering.labels
+
+    def _units_with(self, later: Accumulator) -> dict[int, str]:
+        """Those after a merge, in which one with no rows gives way."""
+        ours, theirs = self._notes.units, later._notes.units
+        for index, unit in ours.items():
+            if self.rows and later.rows and theirs.get(index, unit) != unit:
+                raise TypeError(
+                    f"cannot merge, since {self._name_of(self._inputs[index])!r} holds "
+                    f"{unit} in one and {theirs[index]} in the other"
+                )
+        return theirs if later.rows else theirs | ours
 
     def _longer(self, index: int, theirs: list[Any] | None) -> list[Any] | None:
         """The labels after a merge, which cannot renumber bins."""
@@ -179,15 +231,23 @@ class Accumulator:
         return max(ours, theirs, key=len)
 
     def _earlier(self, index: int, is_categorical: bool) -> list[Any]:
-        if (
-            index in self._labels
-            and (self._labels[index] is not None) != is_categorical
-        ):
+        labels = self._notes.labels
+        if index in labels and (labels[index] is not None) != is_categorical:
             raise TypeError(
                 f"{self._name_of(self._inputs[index])!r} is categorical in some chunks "
                 "and not in others"
             )
-        return self._labels.get(index) or []
+        return labels.get(index) or []
+
+
+def _require_plain(labels: list[Any]) -> None:
+    """Only these come back from JSON as they were."""
+    for label in labels:
+        if not isinstance(label, (str, int, float)):
+            raise TypeError(
+                f"to_bytes keeps categories that are strings or numbers, not {label!r}"
+                "; pickle the accumulator instead"
+            )
 
 
 def _to_column(read: Input, chunk: Any) -> Column:

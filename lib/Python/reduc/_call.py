@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array, Node
-from ._inputs import libraries_of, to_array, to_leaf, to_out
+from ._inputs import dtype_of, libraries_of, to_leaf, to_out
 from ._results import Kind, to_result
 
 if TYPE_CHECKING:
@@ -72,9 +72,7 @@ class Resolved:
 
     @property
     def dtype(self) -> Any:
-        is_scalar = getattr(self._chunk, "shape", None) == ()
-        sample = self._chunk if is_scalar else self._chunk[:0]
-        return to_array(sample)[0].to_numpy().dtype
+        return dtype_of(self._chunk)
 
 
 def dtype_name(dtype: DTypeLike) -> str:

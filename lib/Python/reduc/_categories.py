@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,19 +14,41 @@ Recoding = np.ndarray[Any, Any] | None
 
 
 class Categorical(NamedTuple):
+    #: In an array of the column's own library, since making a list of many is slow.
     categories: Any
     #: For each chunk, its own codes and the way from those to `categories`.
     codes: list[Any]
     recodings: list[Recoding]
 
-    def among(self, known: dict[Any, int]) -> Categorical:
-        """The same by the codes in `known`, to which it adds its new categories."""
-        outer = _enrol(self.categories, known)
-        recodings = [
-            inner if outer is None else outer if inner is None else outer[inner]
-            for inner in self.recodings
-        ]
-        return Categorical(list(known), self.codes, recodings)
+
+class Numbering(NamedTuple):
+    """The way from `categories` to places in a list of `labels` that has them all."""
+
+    categories: Any
+    recoding: Recoding
+    labels: list[Any]
+
+    @staticmethod
+    def of(categories: Any, earlier: list[Any]) -> Numbering:
+        """Those that are not among the `earlier` labels follow them."""
+        known = dict(zip(earlier, range(len(earlier))))
+        codes = [known.setdefault(label, len(known)) for label in to_list(categories)]
+        labels = list(known) if len(known) > len(earlier) else earlier
+        return Numbering(categories, _to_recoding(codes), labels)
+
+    def serves(self, categories: Any, earlier: list[Any]) -> bool:
+        is_alike = earlier is self.labels and type(categories) is type(self.categories)
+        return is_alike and categories.equals(self.categories)
+
+    def after(self, inner: Recoding) -> Recoding:
+        outer = self.recoding
+        return inner if outer is None else outer if inner is None else outer[inner]
+
+
+def to_list(categories: Any) -> list[Any]:
+    is_arrow = "pyarrow" in libraries_of(categories)
+    labels: list[Any] = categories.to_pylist() if is_arrow else categories.to_list()
+    return labels
 
 
 def as_categorical(chunks: list[Any]) -> Categorical | None:
@@ -44,48 +65,53 @@ def as_categorical(chunks: list[Any]) -> Categorical | None:
 
 def _from_arrow(chunks: list[Any]) -> Categorical:
     """Each chunk has its own dictionary. Labels come in order of first mention."""
-    known: dict[Any, int] = {}
-    recodings: list[Recoding] = []
-    previous = recoding = None
+    import pyarrow as pa
+
+    dictionaries: list[Any] = []
+    which = []
     for chunk in chunks:
-        if previous is None or not chunk.dictionary.equals(previous):
-            previous = chunk.dictionary
-            recoding = _enrol(previous.to_pylist(), known)
-        recodings.append(recoding)
-    return Categorical(list(known), [chunk.indices for chunk in chunks], recodings)
+        if not dictionaries or not chunk.dictionary.equals(dictionaries[-1]):
+            dictionaries.append(chunk.dictionary)
+        which.append(len(dictionaries) - 1)
+    mentions = pa.concat_arrays(dictionaries)
+    if pa.types.is_floating(mentions.type):  # NaN is no label, so make it a null.
+        mentions = pa.array(np.asarray(mentions, np.float64), from_pandas=True)
+    encoded = mentions.dictionary_encode()
+    ends = np.cumsum([len(dictionary) for dictionary in dictionaries])
+    parts = np.split(np.asarray(encoded.indices.fill_null(-1)), ends[:-1])
+    recodings = list(map(_to_recoding, parts))
+    codes = [chunk.indices for chunk in chunks]
+    labels = encoded.dictionary.drop_null()
+    return Categorical(labels, codes, [recodings[index] for index in which])
 
 
 def _from_polars(chunks: list[Any]) -> Categorical | None:
+    import polars as pl
+
     dtype, recoding = chunks[0].dtype, None
-    if type(dtype).__name__ == "Enum":
-        categories = dtype.categories.to_list()
-    elif type(dtype).__name__ == "Categorical":
+    if dtype == pl.Enum:
+        categories = dtype.categories
+    elif dtype == pl.Categorical:
         # All the columns of a process share one numbering, which tells what it has
         # read so far. So the categories are those present, in Polars' own order.
-        code_of: dict[str, int] = {}
-        for chunk in chunks:
-            present = chunk.unique().drop_nulls()
-            code_of.update(zip(present.to_list(), present.to_physical().to_list()))
-        categories = sorted(code_of)
-        old = [code_of[label] for label in categories]
-        if old != list(range(len(old))):
-            recoding = np.full(max(old) + 2, -1, np.int32)
-            recoding[old] = range(len(old))
+        whole = pl.concat(chunks, rechunk=False)
+        present = whole[whole.arg_unique()].drop_nulls()  # Quicker than `unique`.
+        labels = present.cast(pl.String)
+        order = labels.arg_sort()
+        categories, old = labels[order], present.to_physical()[order].to_numpy()
+        new = np.full(int(old.max(initial=0)) + 1, -1)
+        new[old] = np.arange(len(old))
+        recoding = _to_recoding(new)
     else:
         return None
     codes = [chunk.to_physical() for chunk in chunks]
     return Categorical(categories, codes, [recoding] * len(chunks))
 
 
-def _enrol(labels: Iterable[Any], known: dict[Any, int]) -> Recoding:
-    """Adds to `known` the labels that it lacks, but for nulls and NaN."""
-    codes = [
-        -1 if label is None or label != label else known.setdefault(label, len(known))
-        for label in labels
-    ]
-    if codes == list(range(len(codes))):
+def _to_recoding(new_codes: Any) -> Recoding:
+    if np.array_equal(new_codes, np.arange(len(new_codes))):
         return None
-    return np.array([*codes, -1], np.int32)
+    return np.append(new_codes, -1).astype(np.int32)
 
 
 def recode(codes: Any, recoding: Recoding) -> Any:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._categories import Recoding, as_categorical, recode
+from ._categories import Numbering, Recoding, as_categorical, recode
 from ._core import Array
 from ._frames import chunks_of, has_nulls, name_of
-from ._inputs import libraries_of, to_array
+from ._inputs import dtype_of, in_unit, libraries_of, to_array
 from ._results import Kind
 
 #: Codes that must be renumbered are copied, this many at a time. It bounds the
@@ -42,6 +42,8 @@ class Column:
                 self._recodings = recodings
         #: Whether every piece has flags for its nulls, even one with none.
         self.is_nullable = len(self.chunks) > 1 and any(map(has_nulls, self.chunks))
+        #: If it holds times, the dtype that every piece gets: by default, the first's.
+        self.unit: str | None = None
 
     @property
     def categories(self) -> Any:
@@ -58,11 +60,9 @@ class Column:
         is_long = bool(self._recodings) and len(self.chunks[0]) > _ROWS_RECODED
         return is_long or len(self.chunks) > 1
 
-    def renumber(self, known: dict[Any, int]) -> None:
-        """Gives it the codes in `known`, which gains the categories that it lacks."""
+    def renumber(self, numbering: Numbering) -> None:
         assert self._categorical
-        self._categorical = self._categorical.among(known)
-        self._recodings = self._categorical.recodings
+        self._recodings = list(map(numbering.after, self._categorical.recodings))
 
     def whole(self) -> Any:
         """All of it as one operand, which is copied if it is in pieces."""
@@ -70,7 +70,7 @@ class Column:
             return self._read(0, self.chunks[0])
         if not self._categorical:
             return self._value
-        pairs = zip(self.chunks, self._categorical.recodings)
+        pairs = zip(self.chunks, self._recodings or self._categorical.recodings)
         return np.concatenate([recode(*pair) for pair in pairs])
 
     def ends(self) -> Iterator[int]:
@@ -94,6 +94,10 @@ class Column:
     def view(self, piece: Any) -> tuple[Array, Kind]:
         try:
             array, kind = to_array(piece)
+            if array.is_time:
+                found = dtype_of(piece).name
+                self.unit = self.unit or found
+                array = array if found == self.unit else in_unit(array, self.unit)
         except TypeError as error:
             raise self.explain(error) from None
         needs_flags = self.is_nullable and not self._recodings

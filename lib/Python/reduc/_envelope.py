@@ -1,4 +1,4 @@
-"""An accumulator's bytes: a checksum, a line of JSON, and the state of its program."""
+"""An accumulator's bytes: a checksum, notes in JSON, and the state of its program."""
 
 import json
 import zlib
@@ -6,28 +6,27 @@ from typing import Any
 
 _MAGIC = b"reduc.Accumulator\n"
 _CHECKSUM_BYTES = 4
+_LENGTH_BYTES = 8
 
 
 def seal(notes: dict[str, Any], state: bytes) -> bytes:
-    body = json.dumps(notes, default=_refuse).encode() + b"\n" + state
-    return _header(body) + body
+    text = json.dumps(notes).encode()
+    body = len(text).to_bytes(_LENGTH_BYTES), text, state
+    return b"".join([_header(*body), *body])
 
 
 def unseal(saved: bytes) -> tuple[dict[str, Any], bytes]:
     view = memoryview(saved).cast("B")
     size = len(_MAGIC) + _CHECKSUM_BYTES
-    if view[:size] != _header(view[size:]):
+    header, body = view[:size], view[size:]
+    if header != _header(body):
         raise ValueError("the bytes are damaged, or are not an accumulator's")
-    notes, _, state = bytes(view[size:]).partition(b"\n")
-    return json.loads(notes), state
+    end = _LENGTH_BYTES + int.from_bytes(body[:_LENGTH_BYTES])
+    return json.loads(bytes(body[_LENGTH_BYTES:end])), bytes(body[end:])
 
 
-def _header(body: bytes | memoryview) -> bytes:
-    return _MAGIC + zlib.crc32(body).to_bytes(_CHECKSUM_BYTES)
-
-
-def _refuse(label: object) -> None:
-    raise TypeError(
-        f"to_bytes keeps categories that are strings or numbers, not {label!r}; "
-        "pickle the accumulator instead"
-    )
+def _header(*body: bytes | memoryview) -> bytes:
+    checksum = 0
+    for part in body:
+        checksum = zlib.crc32(part, checksum)
+    return _MAGIC + checksum.to_bytes(_CHECKSUM_BYTES)

@@ -1,6 +1,7 @@
 """Views of the arrays that callers have. No library is imported to ask about one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -73,6 +74,9 @@ def to_array(value: Any) -> tuple[Array, Kind]:
         return to_array(value.data)
     if "pandas" in libraries:
         return _view_pandas(value), Kind.NUMPY
+    if _holds_days(value, libraries):
+        days = np.asarray(value)  # They have 32 bits, and NumPy's times have 64.
+        return _with_nulls(days, np.isnat(days)), Kind.NUMPY
     if hasattr(value, "__arrow_c_array__"):
         return _core.from_arrow_array(*value.__arrow_c_array__()), Kind.NUMPY
     if hasattr(value, "__arrow_c_stream__"):
@@ -89,6 +93,32 @@ def to_array(value: Any) -> tuple[Array, Kind]:
         )
         return _core.from_dlpack(_export(value)), kind
     return _view_ndarray(np.asanyarray(value))
+
+
+def dtype_of(value: Any) -> Any:
+    """NumPy's, for an array of any library."""
+    is_scalar = getattr(value, "shape", None) == ()
+    return to_array(value if is_scalar else value[:0])[0].to_numpy().dtype
+
+
+def in_unit(array: Array, dtype: str) -> Array:
+    """A copy of a chunk's times, if the `dtype` of the first holds them all."""
+    times = _copy(array)
+    given, missing = np.asarray(times), np.ma.getmaskarray(times)
+    with suppress(TypeError, OverflowError):
+        cast = given.astype(dtype, casting="same_kind")
+        if np.all((cast.astype(given.dtype) == given) | np.isnat(given) | missing):
+            return _with_nulls(cast, missing)
+    raise TypeError(
+        f"this chunk holds {given.dtype} that the first one's {dtype} cannot hold "
+        "exactly; cast all chunks to one unit"
+    )
+
+
+def _holds_days(value: Any, libraries: frozenset[str]) -> bool:
+    if "pyarrow" in libraries:
+        return str(getattr(value, "type", "")) == "date32[day]"
+    return "polars" in libraries and str(getattr(value, "dtype", "")) == "Date"
 
 
 def _view_ndarray(array: Any) -> tuple[Array, Kind]:
@@ -117,6 +147,11 @@ def _export(tensor: Any) -> object:
 
 def _view_pandas(value: Any) -> Array:
     column = getattr(value, "array", value)
+    if hasattr(type(column), "categories"):
+        raise TypeError(
+            "a categorical can only be the keys of groupby or by, and not an argument "
+            "of jit; pass its .cat.codes, or its values with .astype"
+        )
     if hasattr(column, "_mask"):
         # pandas has no public way to a nullable column's buffers.
         mask = Array.from_numpy(column._mask)
@@ -133,8 +168,15 @@ def _view_pandas(value: Any) -> Array:
 
 
 def _copy_together(arrays: list[Array], join: Callable[[list[Any]], Any]) -> Array:
-    copies = (_core.evaluate([Node(array)])[0] for array in arrays)
-    parts = [to_result(copy, Kind.MASKED) for copy in copies]
-    view = Array.from_numpy(join([part.data for part in parts]))
-    present = ~join([np.ma.getmaskarray(part) for part in parts])
-    return view if present.all() else view.with_validity(Array.from_numpy(present))
+    parts = list(map(_copy, arrays))
+    missing = join([np.ma.getmaskarray(part) for part in parts])
+    return _with_nulls(join([part.data for part in parts]), missing)
+
+
+def _copy(array: Array) -> Any:
+    return to_result(_core.evaluate([Node(array)])[0], Kind.MASKED)
+
+
+def _with_nulls(values: Any, missing: Any) -> Array:
+    view = Array.from_numpy(values)
+    return view.with_validity(Array.from_numpy(~missing)) if missing.any() else view

@@ -10,8 +10,10 @@ import numpy as np
 import xarray as xr
 
 from . import _tree
+from ._categories import to_list
 from ._core import Node
 from ._frames import name_of
+from ._inputs import libraries_of
 from ._reduce import Scan
 from ._results import Kind, to_result
 from ._table import Keys
@@ -96,6 +98,8 @@ def _dim_of(keys: Keys, default: str) -> _Dim:
     labels = np.arange(size) if keys.categories is None else keys.categories[:size]
     if len(labels) < size:
         raise ValueError(f"{len(labels)} categories cannot label {size} bins")
+    if not libraries_of(labels).isdisjoint({"polars", "pyarrow"}):
+        labels = to_list(labels)
     return _Dim(keys.name or default, size, labels)
 
 
