@@ -5,11 +5,10 @@
 array([2., 4.])
 """
 
-from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
-from types import ModuleType as _ModuleType
 
 from . import _core, agg
+from . import datashader as datashader
 from ._accumulator import Accumulator
 from ._bins import groupby, points
 from ._core import cache_info, get_num_threads, set_num_threads
@@ -84,10 +83,3 @@ __all__ = [
     "sum",
     "var",
 ]
-
-
-def __getattr__(name: str) -> _ModuleType:
-    # It imports datashader, which is optional and slow to load.
-    if name == "datashader":
-        return _import_module(".datashader", __name__)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
