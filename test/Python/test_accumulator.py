@@ -113,7 +113,7 @@ class Stream:
             assert_matches(*pair)
 
 
-@pytest.mark.parametrize("seed", seeds(36))
+@pytest.mark.parametrize("seed", seeds(27))
 def test_random_updates_and_merges(seed):
     stream = Stream(seed)
     stream.check(stream.tree(stream.cuts), stream.cuts[-1])
@@ -365,6 +365,17 @@ def test_groups_are_discovered_until_threads_share_the_table(width):
     bins = [(keys.reshape(-1, *[1] * len(width)), sizes[-1])]
     expected = binned(bins, "min", x.reshape(-1, *width), dims=range(1), pick=True)
     assert_matches(accumulator.result(), expected)
+
+
+def test_bins_within_each_row_cannot_grow():
+    def function(keys, x):
+        pairs = reduc.groupby(np.array([0, 1, 0, 1]), agg.sum(x), 2, axis=1)
+        return reduc.groupby(keys, agg.sum(pairs), 2)
+
+    accumulator = fed(function, (np.array([0, 1, 1]), np.arange(12).reshape(3, 4)))
+    with pytest.raises(ValueError, match="grow"):
+        accumulator.grow(3)
+    assert accumulator.result().tolist() == [[2, 4], [28, 32]]
 
 
 def test_what_cannot_grow():

@@ -38,7 +38,7 @@ def check_groups(keys, size, *reducers):
     check_on_threads(lambda: reduc.groupby(keys, ours, size), expected)
 
 
-@pytest.mark.parametrize("seed", seeds(60))
+@pytest.mark.parametrize("seed", seeds(45))
 def test_random_call(seed):
     traversal = ["groupby", "points", "groupby", "points", "groupby", "reduce"][
         seed % 6

@@ -213,13 +213,14 @@ BAD_RANGES = [
 
 
 @pytest.mark.parametrize("bounds, scale", BAD_RANGES, ids=str)
-def test_a_bad_range_is_refused_whether_or_not_it_is_traced(bounds, scale):
+@pytest.mark.parametrize("rows", [0, 3])
+def test_a_bad_range_is_refused_whether_or_not_it_is_traced(rows, bounds, scale):
     def draw(x, lo, hi):
         return reduc.points(x, x, width=4, height=4, y_range=(lo, hi), y_scale=scale)
 
     for function in (draw, reduc.jit(draw)):
         with pytest.raises(ValueError, match="range|log"):
-            function(np.ones(3), *map(float, bounds))
+            function(np.ones(rows), *map(float, bounds))
 
 
 @pytest.mark.parametrize("x", [[0.0, 10], [-1.0, 10], [1.0], [nan]], ids=str)
