@@ -20,6 +20,11 @@ inline constexpr int64_t kMaxBins = INT32_MAX;
 /// in L1, and the next block's loads are not long in coming.
 inline constexpr int64_t kRowsPerBlock = 256;
 
+/// With up to this many bins, a chain for each is quicker than updating cells.
+constexpr int64_t fewBins(int64_t cellBytes) {
+  return std::min<int64_t>(96 / cellBytes, 8);
+}
+
 /// Cells up to this size are finished this many at a time. The fields of larger
 /// ones would have to be gathered.
 inline constexpr int64_t kMaxShuffledCellBytes = 16;

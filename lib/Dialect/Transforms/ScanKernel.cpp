@@ -3,7 +3,7 @@
 //
 //   each row of the block:  bins[i], states[i] = map(load)      in lanes
 //   list the rows that have a bin                               with no branch
-//   if those look to share one: add them as a chain, and list the rest
+//   if those look to share a few: add a chain for each, and list the rest
 //   for each row of the list:  table[bins[i]] += states[i]
 //
 // The last step runs a block behind the others, and meanwhile prefetches the
@@ -292,15 +292,27 @@ private:
     auto same = [&](Value x, Value y) {
       return b.compare(CmpIPredicate::eq, x, y);
     };
+    bool isCommutative = traitsOfBins(op).order == Order::Commutative;
     auto look = [&] {
       Value middle = sample(4), early = sample(1), late = sample(7);
-      Value isHot = same(early, middle);
+      Value isHot = same(early, middle), total = b.integer(b.getI32Type(), 1);
+      for (unsigned loop : loops(firstBinLoop, plan.loops.size()))
+        total = b.mul(total, i32(frame.extent(loop)));
+      // If there are only a few bins, every one of them is hot.
+      Value areFew = b.compare(
+          CmpIPredicate::sle, total,
+          b.integer(b.getI32Type(),
+                    isCommutative ? plan::fewBins(cells->bytes()) : 0));
       return b.branch(
-          b.both(isHot, same(middle, late)),
-          [&] { return Values{addAllOf(middle, block, half)}; },
+          b.either(areFew, b.both(isHot, same(middle, late))),
+          [&] {
+            Values range = b.select(areFew, {b.zero(total.getType()), total},
+                                    {middle, b.add(middle, 1)});
+            return Values{addAllOf(range[0], range[1], block, half)};
+          },
           [&] {
             Value hasRuns = same(early, sample(1, 1));
-            if (traitsOfBins(op).order == Order::Commutative)
+            if (isCommutative)
               b.when(b.either(hasRuns, same(late, sample(7, 1))),
                      [&] { breakUpRuns(block, half, count); });
             return Values{count};
@@ -310,15 +322,21 @@ private:
                     look, [&] { return Values{count}; })[0];
   }
 
-  /// Adds the rows of one bin as a chain, and lists the others.
-  Value addAllOf(Value hot, const Span &block, Value half) {
-    auto isHot = [&](Value bin) {
-      return b.compare(CmpIPredicate::eq, bin, hot);
-    };
-    cells->addRun(b, cellOf(hot), block, [&](ValueRange row) {
-      Value taken = isHot(reload(bins, row[0]));
-      return concat(taken, stateAt(row[0]));
+  /// Adds the rows of each bin in [first, end) as a chain, and lists the
+  /// others.
+  Value addAllOf(Value first, Value end, const Span &block, Value half) {
+    Type wide = b.getI64Type();
+    b.repeat({resize(first, wide), resize(end, wide)}, [&](Value index) {
+      Value hot = i32(index);
+      cells->addRun(b, cellAt(index), block, [&](ValueRange row) {
+        Value taken = b.compare(CmpIPredicate::eq, reload(bins, row[0]), hot);
+        return concat(taken, stateAt(row[0]));
+      });
     });
+    auto isHot = [&](Value bin) {
+      Value offset = b.sub(bin, first);
+      return b.compare(CmpIPredicate::ult, offset, b.sub(end, first));
+    };
     b.each(block, /*vectorize=*/true, [&](Value row, Value) {
       Value bin = reload(bins, row);
       b.store(b.select(isHot(bin), noBin(), bin), bins.memory,
