@@ -6,7 +6,8 @@
 #include "reduc/Error.h"
 #include "reduc/Reductions.h"
 
-#include <cstring>
+#include <string>
+#include <utility>
 
 namespace reduc::frontend {
 
@@ -76,7 +77,7 @@ private:
   }
 
   void read(Plain auto &value) {
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char *>(&value), sizeof value);
   }
   void read(std::string_view &text) { text = take(next<size_t>()); }
   template <typename T>

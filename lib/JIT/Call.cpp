@@ -97,13 +97,15 @@ static const int64_t kPhysicalBytes =
 
 void Call::requireRoomForBins() const {
   int64_t left = kPhysicalBytes;
-  for (auto [launch, problem] : llvm::zip(launches, instance.problems))
-    if (const auto *binning = std::get_if<Binning>(&launch);
-        binning && (left -= binning->bytesWithResults()) < 0)
+  for (auto [launch, problem] : llvm::zip(launches, instance.problems)) {
+    const auto *binning = std::get_if<Binning>(&launch);
+    left -= binning ? binning->bytesWithResults() : 0;
+    if (left < 0)
       throw makeError(Error::Kind::Memory,
                       "bins of shape {} need more for their states and results "
                       "than the {} bytes that this machine has",
                       formatShape(problem.sizes()), kPhysicalBytes);
+  }
 }
 
 void Call::runBins(llvm::ArrayRef<int64_t> pass, runtime::Origins origins,
