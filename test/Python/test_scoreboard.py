@@ -1,8 +1,10 @@
 """The scoreboard reads its cases, catches wrong results, and runs end to end."""
 
 import json
+import os
 import re
 import statistics
+import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -20,6 +22,8 @@ from scoreboard.checking import find_mismatch
 from scoreboard.dims.cases import parse_case
 from scoreboard.dims.inputs import make_buffers, with_forward_steps
 from scoreboard.dims.reference import expect
+from scoreboard.gpu.suites import SUITES as GPU_SUITES
+from scoreboard.gpu.targets import judge
 from scoreboard.results import Footprint, Results, Row, Timing
 from scoreboard.suites import MEMORY_CASES, SUITES
 from scoreboard.traversals import TRAVERSALS, draw_cases, traversal_of
@@ -73,7 +77,7 @@ def test_refuses_case(text: str, message: str) -> None:
 
 
 def test_suites_parse() -> None:
-    for texts in (*SUITES.values(), MEMORY_CASES):
+    for texts in (*SUITES.values(), *GPU_SUITES.values(), MEMORY_CASES):
         assert all(traversal_of(text).parse_case(text) for text in texts)
 
 
@@ -148,6 +152,17 @@ def test_inaccurate_peer_is_marked_but_timed(
     # NumPy adds float16 rows in float16.
     assert main([*QUICK, "--case=sum f16 5000x2 dim 0"]) == 0
     assert " (!) |" in capsys.readouterr().out
+
+
+def test_peer_that_fails_while_timed_is_left_out(
+    monkeypatch: pytest.MonkeyPatch, capsys: pytest.CaptureFixture[str]
+) -> None:
+    answers = [np.nanmax]  # Enough for the check alone.
+    monkeypatch.setattr(np, "nanmax", lambda x, axis: answers.pop()(x, axis))
+    assert main([*QUICK, "--case=nanmax f32 30x7 dim 0"]) == 0
+    report = capsys.readouterr().out
+    assert "numpy, `np.nanmax(x, 0)`: IndexError" in report
+    assert "geometric mean" not in report
 
 
 def test_binned_draws_cover_both_kinds_of_bins() -> None:
@@ -276,3 +291,109 @@ def test_redraws_several_runs_together(
     report = capsys.readouterr().out
     assert re.findall(r"mean (\S+)", report) == ["7.00x", "2.00x"]
     assert "4.0 (4.00x)" in report
+
+
+# NumPy in CuPy's place. Uploads of 13 and 14 elements stand for a crash and a fault.
+FAKE_CUPY = """
+import os
+from types import SimpleNamespace
+import numpy
+from numpy import *
+from numpy import __version__
+
+faults = []
+asnumpy, fuse = numpy.asarray, lambda function: function
+RawKernel = lambda source, name, options: lambda grid, block, arguments: None
+get_default_memory_pool = lambda: SimpleNamespace(free_all_blocks=lambda: None)
+
+def asarray(array):
+    if array.size == 13:
+        os._exit(1)
+    if array.size == 14:
+        faults.append(RuntimeError("an illegal address"))
+    return array
+
+def synchronize():
+    for fault in faults:
+        raise fault
+
+properties = lambda device: {"name": b"No GPU", "l2CacheSize": 40_000}
+cuda = SimpleNamespace(
+    runtime=SimpleNamespace(deviceSynchronize=synchronize, getDeviceProperties=properties)
+)
+"""
+GPU_MODE_CASES = [
+    "argmax f32 300x200[::-1,::2] dim 0",
+    "max(abs(x-y)) dim 0 f32 30x7",
+    "max_n(3) dim 1 f32 30x7",
+    "points count,std,max,where(max),first_n(3) f32 999 rows uniform 9x6 zoom 2",
+    "groupby by(2,where(min_n(2),other)),last f64 99 rows 30 i8 groups",
+]
+
+
+@pytest.fixture
+def run_gpu_mode(tmp_path: Path):
+    """Gives the process and its results. Other libraries must not see this CuPy."""
+
+    def run(*options: str) -> tuple[subprocess.CompletedProcess[str], Results]:
+        (tmp_path / "cupy.py").write_text(FAKE_CUPY)
+        saved = tmp_path / "results.json"
+        process = subprocess.run(
+            [sys.executable, "-m", "scoreboard", "--gpu", "--rounds=1", *options]
+            + [f"--json={saved}"],
+            env=os.environ
+            | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])},
+            capture_output=True,
+            text=True,
+        )
+        assert saved.exists(), process.stderr
+        return process, Results.load(saved)
+
+    return run
+
+
+@pytest.mark.parametrize("peer", ["cupy", "jax", "torch"])
+def test_gpu_contenders_match_the_reference(peer: str, run_gpu_mode) -> None:
+    if peer != "cupy":
+        pytest.importorskip(peer)
+    cases = (f"--case={text}" for text in GPU_MODE_CASES)
+    process, results = run_gpu_mode(f"--peers={peer}", *cases)
+    assert process.returncode == 0, process.stderr
+    rows = results.suites["cases"]
+    assert [error for row in rows for error in row.peer_errors] == []
+    assert [row.case for row in rows if row.peers[peer].accurate] == GPU_MODE_CASES
+    assert [row.case for row in rows if row.floor_seconds] == GPU_MODE_CASES[:1]
+    assert process.stdout.startswith("No GPU and ")
+    assert "| Top 3: speed-up " in process.stdout
+
+
+def test_gpu_run_outlives_a_crash_and_a_fault(run_gpu_mode) -> None:
+    cases = (f"--case=sum f32 {size} all" for size in (13, 14, 15))
+    process, results = run_gpu_mode("--peers=cupy", *cases)
+    assert process.returncode == 1
+    crash, fault, last = results.suites["cases"]
+    assert "terminated abruptly" in crash.failure
+    assert fault.failure == "RuntimeError: an illegal address"
+    assert last.speed_up
+
+
+def test_gpu_targets_judge_the_cases_that_bear_on_them() -> None:
+    def row(case: str, seconds: float, peer: str = "jax") -> Row:
+        return Row(case, seconds, 0.9, {peer: Timing(2, "", True, peer == "jax")})
+
+    suites = {
+        "dims": [row("sum f32 9 all", 0.9), row("max f32 9 all", 1.1)],
+        "random": [row("points max hot", 0.25), Row("points min hot", failure="wrong")],
+        "compile": [row("sum f32 9 all", seconds) for seconds in (0.01, 0.03, 1)],
+        "call": [row("sum f32 9 all", 1e-6, "reduc.torch")],
+    }
+    verdicts = judge(Results(2, suites=suites, gpu="A GPU"))
+    assert {v.target.title: (round(v.found, 2), v.word) for v in verdicts} == {
+        "Dense: mean of the floor's speed": (0.9, "MISSED"),
+        "Dense: least of the floor's speed": (0.82, "MISSED"),
+        "Dense: least speed-up": (1.82, "met"),
+        "Bins: mean speed-up": (8, "FAILED"),
+        "Bins: least speed-up": (8, "FAILED"),
+        "A new kernel: median": (0.03, "met"),
+        "A warm call on a tensor": (2, "MISSED"),
+    }

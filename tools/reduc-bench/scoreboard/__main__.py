@@ -7,12 +7,15 @@ import argparse
 import math
 import shutil
 import sys
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import chain
 from pathlib import Path
 
+from . import gpu
 from .contenders import CORES, load_library
-from .measure import measure
+from .gpu.suites import SUITES as GPU_SUITES
+from .measure import CPU, measure, pose
 from .memory import measure_memory
 from .report import markdown, progress
 from .results import Results, Row
@@ -20,25 +23,27 @@ from .suites import MEMORY_CASES, SUITES
 from .traversals import TRAVERSALS, draw_cases, traversal_of
 
 _LIBRARIES = list(dict.fromkeys(n for t in TRAVERSALS.values() for n in t.libraries))
+# A GPU's bandwidth hardly drifts.
+_CPU_ROUNDS, _GPU_ROUNDS = 12, 4
+
+_Suites = dict[str, list[str]]
+# Each with its suite, and measured only when it is asked for.
+_Rows = Iterator[tuple[str, Row]]
 
 
 def main(argv: list[str]) -> int:
     parser = _parser()
     options = parser.parse_args(argv)
     try:
-        saved = [Results.load(path) for path in options.redraw]
-        results = reduce(Results.joined, saved) if saved else Results(CORES)
-        suites = {} if saved else _choose_cases(options)
-        if suites and not options.memory:
-            results.versions = _load_libraries(options.peers, suites)
+        results, rows = _start(options)
     except (ImportError, OSError, ValueError) as error:
         parser.error(str(error))
 
-    for suite, cases in suites.items():
-        if options.memory:
-            results.memory += [run for case in cases for run in measure_memory(case)]
-        else:
-            results.suites[suite] = _time(cases, list(results.versions), options.rounds)
+    for suite, row in rows:
+        results.suites.setdefault(suite, []).append(row)
+        print(progress(row), file=sys.stderr, flush=True)
+        if options.json:  # In case the run is cut off.
+            results.save(options.json)
     if drawn := results.suites.get("random"):
         drawn.sort(key=lambda row: 0 if row.failure else row.speed_up or math.inf)
     print(markdown(results))
@@ -52,21 +57,31 @@ def main(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    peers = ",".join(
-        name for name in _LIBRARIES if name != "julia" or shutil.which("julia")
-    )
     parser = argparse.ArgumentParser(prog="scoreboard", description=__doc__)
     add = parser.add_argument
-    add(
-        "suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)"
-    )
+    suites = f"{', '.join(SUITES)}; on a GPU, {', '.join(GPU_SUITES)}"
+    peers = f"{','.join(_LIBRARIES)}; on a GPU, {','.join(gpu.LIBRARIES)}"
+    rounds = f"{_CPU_ROUNDS}; on a GPU, {_GPU_ROUNDS}"
+    add("suites", nargs="*", metavar="SUITE", help=f"{suites} (default: all)")
     add("--case", action="append", default=[], help="such as 'var f32 99x7.T dim 0'")
     add("--random", type=int, default=0, metavar="N", help="draw N cases")
     add("--draw", choices=TRAVERSALS, default="dims", help="what --random draws")
     add("--seed", type=int, default=0, help="for --random (default: %(default)s)")
-    add("--peers", default=peers, metavar="A,B", help="(default: %(default)s)")
-    add("--rounds", type=int, default=12, help="turns for each (default: %(default)s)")
-    add("--memory", action="store_true", help="measure reduc's memory; time nothing")
+    add("--peers", metavar="A,B", help=f"(default: {peers})")
+    add("--rounds", type=int, help=f"turns for each (default: {rounds})")
+    add_mode = parser.add_mutually_exclusive_group().add_argument
+    add_mode("--gpu", action="store_true", help="run on the first NVIDIA GPU")
+    add_mode(
+        "--memory", action="store_true", help="measure reduc's memory; time nothing"
+    )
+    add(
+        "--ahead",
+        type=int,
+        default=min(CORES // 2, 6),
+        metavar="N",
+        help="with --gpu, prepare N further cases meanwhile, each in up to 8 GiB of "
+        "the host's memory (default: %(default)s)",
+    )
     add("--json", type=Path, metavar="FILE", help="save the results")
     add(
         "--redraw",
@@ -80,42 +95,71 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _choose_cases(options: argparse.Namespace) -> dict[str, list[str]]:
-    _require_known(options.suites, list(SUITES))
-    if options.rounds < 1 or options.random < 0:
-        raise ValueError("--rounds and --random must be positive")
-    texts = {suite: SUITES[suite] for suite in options.suites}
+def _start(options: argparse.Namespace) -> tuple[Results, _Rows]:
+    """What is known at once, and the rows to come."""
+    if options.redraw:
+        return reduce(Results.joined, map(Results.load, options.redraw)), iter(())
+    suites = _choose_cases(options)
+    if options.memory:
+        runs = [run for text in chain(*suites.values()) for run in measure_memory(text)]
+        return Results(CORES, memory=runs), iter(())
+    if options.gpu:
+        from .gpu.run import Gpu  # Only this needs CuPy.
+
+        device = Gpu(_choose_peers(options.peers, gpu.LIBRARIES))
+        rows = device.time(suites, options.rounds or _GPU_ROUNDS, options.ahead)
+        return Results(CORES, device.versions, gpu=device.name), rows
+    versions = _load_libraries(_choose_peers(options.peers, _LIBRARIES), suites)
+    rows = _time_on_cpu(suites, list(versions), options.rounds or _CPU_ROUNDS)
+    return Results(CORES, versions), rows
+
+
+def _choose_cases(options: argparse.Namespace) -> _Suites:
+    fixed = GPU_SUITES if options.gpu else SUITES
+    _require_known(options.suites, list(fixed))
+    if (
+        options.rounds == 0
+        or min(options.rounds or 0, options.random, options.ahead) < 0
+    ):
+        raise ValueError("--rounds, --random and --ahead must be positive")
+    texts = {suite: fixed[suite] for suite in options.suites}
     if options.case:
         texts["cases"] = options.case
     if options.random:
-        texts["random"] = draw_cases(options.draw, options.random, options.seed)
-    texts = texts or ({"memory": MEMORY_CASES} if options.memory else SUITES)
+        texts["random"] = draw_cases(
+            options.draw, options.random, options.seed, options.gpu
+        )
+    texts = texts or ({"memory": MEMORY_CASES} if options.memory else fixed)
     for text in chain(*texts.values()):
         traversal_of(text).parse_case(text)
     return texts
 
 
-def _load_libraries(peers: str, suites: dict[str, list[str]]) -> dict[str, str]:
-    """Gives the peers' versions. A missing library stops the run before it starts."""
-    load_library("reduc")
-    names = peers.split(",")
-    _require_known(names, _LIBRARIES)
-    able = {n for text in chain(*suites.values()) for n in traversal_of(text).libraries}
-    return {name: load_library(name).VERSION for name in names if name in able}
+def _choose_peers(option: str | None, known: Sequence[str]) -> list[str]:
+    if option is None:
+        return [name for name in known if name != "julia" or shutil.which("julia")]
+    _require_known(names := option.split(","), known)
+    return names
 
 
-def _require_known(names: list[str], known: list[str]) -> None:
+def _require_known(names: list[str], known: Sequence[str]) -> None:
     for name in names:
         if name not in known:
             raise ValueError(f"'{name}' is not one of {', '.join(known)}")
 
 
-def _time(cases: list[str], libraries: list[str], rounds: int) -> list[Row]:
-    rows = []
-    for case in cases:
-        rows.append(measure(case, libraries, rounds))
-        print(progress(rows[-1]), file=sys.stderr, flush=True)
-    return rows
+def _load_libraries(peers: list[str], suites: _Suites) -> dict[str, str]:
+    """Gives the peers' versions. A missing library stops the run before it starts."""
+    load_library("reduc")
+    able = {n for text in chain(*suites.values()) for n in traversal_of(text).libraries}
+    return {name: load_library(name).VERSION for name in peers if name in able}
+
+
+def _time_on_cpu(suites: _Suites, peers: list[str], rounds: int) -> _Rows:
+    for suite, texts in suites.items():
+        for text in texts:
+            able = [peer for peer in peers if peer in traversal_of(text).libraries]
+            yield suite, measure(pose(text), CPU, able, rounds)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,8 @@ def find_mismatch(outputs: list[Any], expected: list[Expected]) -> str | None:
             right = got == want.values
         else:
             right = abs(got - want.values) <= want.tolerance
-        right |= np.isnan(got) & np.isnan(want.values)
+        if not right.all():
+            right |= np.isnan(got) & np.isnan(want.values)
         if not right.all():
             i = np.argmin(right)
             return f"element {i} is {got.flat[i]}, expected {want.values.flat[i]}"

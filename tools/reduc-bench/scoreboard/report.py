@@ -5,21 +5,28 @@ from collections.abc import Callable
 from itertools import groupby
 from statistics import geometric_mean
 
+from .gpu.targets import Verdict, judge
 from .results import Footprint, Results, Row, Timing
 
 
 def markdown(results: Results) -> str:
     parts = [_times(results)] if results.suites else []
+    if results.gpu and (verdicts := judge(results)):
+        parts.append(_targets(verdicts))
     if results.memory:
         parts.append(_memory(results.memory))
     return "\n\n".join(parts)
 
 
 def progress(row: Row) -> str:
+    found = f"{_milliseconds(row.reduc_seconds)} ms"
+    if row.share_of_floor:
+        found += f", {_percent(row.share_of_floor)} of the floor's speed"
+    if row.speed_up:
+        found += f", {factor(row.speed_up)} {row.fastest_peer}"
     if row.failure:
-        return f"{row.case}: FAILED: {row.failure}"
-    against = f", {factor(row.speed_up)} {row.fastest_peer}" if row.speed_up else ""
-    return f"{row.case}: {_milliseconds(row.reduc_seconds)} ms{against}"
+        found = f"FAILED: {row.failure}"
+    return "\n  ".join([f"{row.case}: {found}", *row.peer_errors])
 
 
 def factor(ratio: float | None) -> str:
@@ -29,7 +36,7 @@ def factor(ratio: float | None) -> str:
 def _times(results: Results) -> str:
     versions = ", ".join(f"{name} {v}" for name, v in results.versions.items())
     lines = [
-        f"{results.cores} cores; {versions}.",
+        f"{results.machine}; {versions}.",
         "Times are in ms, and the speed-up is over the fastest peer.",
         "`(!)` marks a result outside the error that reduc must keep to.",
         "A time in brackets does not count: it is reduc's own, or it is Julia's",
@@ -42,6 +49,20 @@ def _times(results: Results) -> str:
         lines += _table([header, *(_cells(row, peers) for row in rows)])
         lines += ["", *_notes(rows)]
     return "\n".join(lines)
+
+
+def _targets(verdicts: list[Verdict]) -> str:
+    formats: dict[str, Callable[[float | None], str]] = {
+        "%": _percent,
+        "x": factor,
+        "ms": lambda seconds: _milliseconds(seconds) + " ms" if seconds else "",
+    }
+    rows = [["Target", "Bound", "Found", "Cases", "Verdict"]]
+    for verdict in verdicts:
+        target = verdict.target
+        figures = map(formats[target.figure.unit], (target.bound, verdict.found))
+        rows.append([target.title, *figures, str(verdict.cases), verdict.word])
+    return "\n".join(["## targets", "", *_table(rows)])
 
 
 def _memory(footprints: list[Footprint]) -> str:

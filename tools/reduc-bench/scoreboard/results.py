@@ -54,13 +54,21 @@ class Results:
     versions: dict[str, str] = field(default_factory=dict)
     suites: dict[str, list[Row]] = field(default_factory=dict)
     memory: list[Footprint] = field(default_factory=list)
+    gpu: str | None = None
+
+    @property
+    def machine(self) -> str:
+        return (
+            f"{self.gpu} and {self.cores} cores" if self.gpu else f"{self.cores} cores"
+        )
 
     def joined(self, later: "Results") -> "Results":
         """Where both hold a suite, the later one's stands."""
-        if later.cores != self.cores:
-            raise ValueError(f"the runs had {self.cores} and {later.cores} cores")
+        if later.machine != self.machine:
+            raise ValueError(f"one run had {self.machine}, and one {later.machine}")
         versions, suites = self.versions | later.versions, self.suites | later.suites
-        return Results(self.cores, versions, suites, later.memory or self.memory)
+        memory = later.memory or self.memory
+        return Results(self.cores, versions, suites, memory, self.gpu)
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")

@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _TURN_SECONDS = 0.02
-# Short calls are timed in batches at least this long, to hide the clock.
-_BATCH_SECONDS = 200e-6
 # A peer this many times behind the fastest one cannot decide the ratio.
 _HOPELESS_LAG = 4
 _ROUNDS_PER_HOPELESS_TURN = 4
@@ -23,19 +21,25 @@ _MOST_ROUNDS_PER_TURN = 6
 _LONGEST_SPIN_SECONDS = 0.5
 
 
+@dataclass(frozen=True)
+class Pace:
+    batch_seconds: float  # Short calls are timed in batches at least this long.
+    needs_idle_cores: bool
+
+
 @dataclass
 class Stopwatch:
     time_calls: Callable[[int], float]
     is_rival: bool
     best: float = math.inf
     batch_size: int = 1
+    error: Exception | None = None  # What put it out of the running.
 
-    def take_turn(self) -> None:
-        _wait_for_idle_threads()
+    def take_turn(self, batch_seconds: float) -> None:
         end = time.perf_counter() + _TURN_SECONDS
         while time.perf_counter() < end or self.best == math.inf:
             seconds = self.time_calls(self.batch_size)
-            if seconds < _BATCH_SECONDS:
+            if seconds < batch_seconds:
                 self.batch_size *= 2
             else:
                 self.best = min(self.best, seconds / self.batch_size)
@@ -48,14 +52,20 @@ class Stopwatch:
         return rounds * _ROUNDS_PER_HOPELESS_TURN if hopeless else rounds
 
 
-def take_turns(stopwatches: list[Stopwatch], rounds: int) -> None:
+def take_turns(stopwatches: list[Stopwatch], rounds: int, pace: Pace) -> None:
     for round_index in range(rounds):
         fastest_peer = min(
             (s.best for s in stopwatches if s.is_rival), default=math.inf
         )
         for stopwatch in stopwatches:
-            if round_index % stopwatch.rounds_per_turn(fastest_peer) == 0:
-                stopwatch.take_turn()
+            if stopwatch.error or round_index % stopwatch.rounds_per_turn(fastest_peer):
+                continue
+            if pace.needs_idle_cores:
+                _wait_for_idle_threads()
+            try:
+                stopwatch.take_turn(pace.batch_seconds)
+            except Exception as error:
+                stopwatch.error = error
 
 
 def _wait_for_idle_threads() -> None:

@@ -22,8 +22,8 @@ _Case = TypeVar("_Case")
 @dataclass(frozen=True)
 class Traversal(Generic[_Case]):
     entry_point: str  # The function of a library's module that gives its contenders.
-    libraries: tuple[str, ...]  # Those that are timed beside reduc.
-    draw_case: Callable[[Random], str]
+    libraries: tuple[str, ...]  # Those that are timed beside reduc on the CPU.
+    draw_case: Callable[[Random, bool], str]
     parse_case: Callable[[str], _Case]
     make_buffers: Callable[[_Case], Buffers]
     expect: Callable[[_Case, Buffers], list[Expected]]
@@ -59,6 +59,8 @@ def traversal_of(text: str) -> Traversal[Any]:
     return TRAVERSALS["bins" if text.startswith(("points", "groupby")) else "dims"]
 
 
-def draw_cases(traversal: str, count: int, seed: int) -> list[str]:
+def draw_cases(
+    traversal: str, count: int, seed: int, for_gpu: bool = False
+) -> list[str]:
     random = Random(seed)
-    return [TRAVERSALS[traversal].draw_case(random) for _ in range(count)]
+    return [TRAVERSALS[traversal].draw_case(random, for_gpu) for _ in range(count)]

@@ -19,7 +19,8 @@ from ..arrays import DTYPES
 from .reducers import Reducer, parse_reducers
 
 # How the rows fall into bins. `hot` puts all into one bin, and `skewed` nine in ten.
-POINT_SPREADS = ("uniform", "clustered", "sorted", "hot", "skewed")
+# `clustered` and `tight` are normal, over about a tenth and a hundredth of each axis.
+POINT_SPREADS = ("uniform", "clustered", "tight", "sorted", "hot", "skewed")
 KEY_SPREADS = ("uniform", "cyclic", "sorted", "hot", "skewed")
 # Points lie within this far of the origin, or their logarithms do.
 REACH = 4.0

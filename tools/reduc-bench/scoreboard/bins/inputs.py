@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array, Buffers, aligned
 from .cases import REACH, BinnedCase, Canvas, Groups
 
-_CLUSTER_DEVIATION = 0.7
+_DEVIATIONS = {"clustered": 0.7, "tight": 0.08}
 _HOT_SHARES = {"hot": 1.0, "skewed": 0.9}
 _HOT_COORDINATE = 0.01
 # Libraries may differ within rounding of a pixel's edge on a log axis.
@@ -46,8 +46,8 @@ def _draw_points(
     rows: int, dtype: np.dtype[Any], spread: str, canvas: Canvas
 ) -> Buffers:
     random = _generator("points")
-    if spread == "clustered":
-        x, y = random.normal(0, _CLUSTER_DEVIATION, (2, rows))
+    if spread in _DEVIATIONS:
+        x, y = random.normal(0, _DEVIATIONS[spread], (2, rows))
     else:
         x, y = random.uniform(-REACH, REACH, (2, rows))
     if spread == "sorted":

@@ -8,14 +8,16 @@ from .reducers import ARITHMETIC, SELECTORS
 
 # The fewest and most values of an input that is small, in cache, or large.
 _SIZES = ((1_000, 30_000), (100_000, 1_000_000), (5_000_000, 20_000_000))
+_GPU_SIZES = ((50_000_000, 100_000_000),)
 _MOST_GROUPS = 4_000_000
 _KEY_LIMITS = {"i8": 1 << 7, "i16": 1 << 15, "i32": 1 << 31, "i64": 1 << 63}
 
 
-def draw_case(random: Random) -> str:
+def draw_case(random: Random, for_gpu: bool) -> str:
     draw = random.choice((_draw_points, _draw_groupby))
     dtype = random.choice(("f32", "f64"))
-    return draw(random, dtype, random.randint(*random.choice(_SIZES)))
+    sizes = _GPU_SIZES if for_gpu else _SIZES
+    return draw(random, dtype, random.randint(*random.choice(sizes)))
 
 
 def _draw_points(random: Random, dtype: str, rows: int) -> str:
@@ -25,7 +27,7 @@ def _draw_points(random: Random, dtype: str, rows: int) -> str:
     # Categories multiply the bins.
     longest = 500 if "by" in reducers else 2000
     width, height = (_log_uniform(random, 50, longest) for _ in range(2))
-    [spread] = random.choices(POINT_SPREADS, (3, 3, 1, 1, 1))
+    [spread] = random.choices(POINT_SPREADS, (3, 3, 1, 1, 1, 1))
     view = random.choice(("", "", "", f" zoom {random.randint(2, 20)}", " log"))
     return f"points {reducers} {dtype} {rows} rows {spread} {width}x{height}{view}"
 

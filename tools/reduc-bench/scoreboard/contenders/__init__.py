@@ -45,14 +45,19 @@ class Contender:
         return list(result) if isinstance(result, tuple) else [result]
 
 
-def load_library(name: str) -> ModuleType:
-    return import_module("." + re.sub(r"\W", "_", name), __package__)
+def load_library(name: str, package: str = __name__) -> ModuleType:
+    return import_module("." + re.sub(r"\W", "_", name), package)
 
 
 def load_contenders(
-    library: str, traversal: Traversal[Any], case: Any, buffers: Buffers
+    library: str,
+    traversal: Traversal[Any],
+    case: Any,
+    buffers: Buffers,
+    package: str = __name__,
 ) -> list[Contender]:
-    return list(getattr(load_library(library), traversal.entry_point)(case, buffers))
+    module = load_library(library, package)
+    return list(getattr(module, traversal.entry_point)(case, buffers))
 
 
 def spell(table: Mapping[str, list[str]], case: Case, **fields: object) -> list[str]:

@@ -14,12 +14,9 @@ from . import Contender, compiled, spell
 VERSION: str = jax.__version__
 
 _configure: Callable[[str, object], None] = jax.config.update
-_configure("jax_platforms", "cpu")
 _configure("jax_enable_x64", True)
-# Every call is awaited, so handing it to another thread only adds latency.
-_configure("jax_cpu_enable_async_dispatch", False)
 
-_SPELLINGS = {
+SPELLINGS = {
     **{
         name: [
             "jnp.{operation}(x, {dim_or_none})"
@@ -46,17 +43,22 @@ _SPELLINGS = {
 }
 
 
-def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
-    case, buffers = with_forward_steps(case, buffers)
-
+def jitted(
+    spellings: list[str], case: Case, arrays: dict[str, jax.Array], call: str = "{}"
+) -> list[Contender]:
     def jit_on_views(function: Callable[..., Any]) -> Any:
-        return jax.jit(lambda *arrays: function(*map(case.view, arrays)))
+        return jax.jit(lambda *buffers: function(*map(case.view, buffers)))
 
-    arrays = {name: jax.device_put(buffer) for name, buffer in buffers.items()}
     names = {"jax": jax, "jnp": jnp, **arrays}
+    return [compiled(text, names, arrays, jit_on_views, call) for text in spellings]
+
+
+def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
+    _configure("jax_platforms", "cpu")
+    # Every call is awaited, so handing it to another thread only adds latency.
+    _configure("jax_cpu_enable_async_dispatch", False)
+    case, buffers = with_forward_steps(case, buffers)
+    arrays = {name: jax.device_put(buffer) for name, buffer in buffers.items()}
     gives_tuple = case.operation == "min,max,mean,var"
     call = "jax.block_until_ready({})" if gives_tuple else "{}.block_until_ready()"
-    return [
-        compiled(spelling, names, buffers, jit_on_views, call)
-        for spelling in spell(_SPELLINGS, case)
-    ]
+    return jitted(spell(SPELLINGS, case), case, arrays, call)

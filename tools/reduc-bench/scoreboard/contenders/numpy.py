@@ -13,7 +13,7 @@ from . import Contender, eager, spell, spell_reducers
 
 VERSION = np.__version__
 
-_SPELLINGS = {
+SPELLINGS = {
     **{name: ["x.{reducer}({axis})"] for name in PLAIN + MASKED},
     **{name: ["np.{operation}(x, {axis})"] for name in (*NAN_FORMS, "count_nonzero")},
     **{
@@ -50,7 +50,7 @@ _BINNED = {
 
 def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     names = {"np": np, **numpy_operands(case, buffers)}
-    spellings = spell(_SPELLINGS, case, every_dim=tuple(range(case.rank)))
+    spellings = spell(SPELLINGS, case, every_dim=tuple(range(case.rank)))
     return [eager(spelling, names) for spelling in spellings]
 
 

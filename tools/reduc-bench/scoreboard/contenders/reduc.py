@@ -1,3 +1,5 @@
+from typing import Any
+
 import reduc
 
 from ..arrays import Buffers
@@ -25,9 +27,13 @@ _TRACED = {
 
 
 def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
-    names = {"reduc": reduc, **numpy_operands(case, buffers)}
+    return on_operands(case, numpy_operands(case, buffers))
+
+
+def on_operands(case: Case, operands: dict[str, Any]) -> list[Contender]:
+    names = {"reduc": reduc, **operands}
     return [eager(spelling, names) for spelling in spell(_CALLS, case)] + [
-        compiled(spelling, names, buffers, reduc.jit)
+        compiled(spelling, names, operands, reduc.jit)
         for spelling in spell(_TRACED, case)
     ]
 

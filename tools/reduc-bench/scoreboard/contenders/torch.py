@@ -64,12 +64,17 @@ def spellings(case: Case) -> list[str]:
     return list(dict.fromkeys(text.replace("prod(None)", "prod()") for text in found))
 
 
+def tensors(case: Case, buffers: Buffers) -> dict[str, Any]:
+    """Of a case whose steps are all forward."""
+    return {
+        name: torch.from_dlpack(case.view(buffer)) for name, buffer in buffers.items()
+    }
+
+
 def names(case: Case, buffers: Buffers) -> dict[str, Any]:
-    case, buffers = with_forward_steps(case, buffers)
-    tensors = {name: torch.from_numpy(case.view(b)) for name, b in buffers.items()}
-    return {"torch": torch, "inf": math.inf, **tensors}
+    return {"torch": torch, "inf": math.inf, **tensors(case, buffers)}
 
 
 def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
-    scope = names(case, buffers)
+    scope = names(*with_forward_steps(case, buffers))
     return [eager(spelling, scope) for spelling in spellings(case)]

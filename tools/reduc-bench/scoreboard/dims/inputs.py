@@ -1,5 +1,6 @@
 """The data of a case: normal and random, with a tenth NaN or masked if it skips."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -37,12 +38,14 @@ def numpy_operands(case: Case, buffers: Buffers) -> dict[str, Array]:
     return {name: case.view(buffer) for name, buffer in buffers.items()}
 
 
-def with_forward_steps(case: Case, buffers: Buffers) -> tuple[Case, Buffers]:
+def with_forward_steps(
+    case: Case, buffers: Buffers, copy: Callable[[Array], Array] = aligned
+) -> tuple[Case, Buffers]:
     """The same views for a peer that would have to copy a reversed one in its call."""
-    reversed_dims = tuple(dim for dim, step in enumerate(case.steps) if step < 0)
-    if not reversed_dims:
+    if min(case.steps) > 0:
         return case, buffers
-    flipped = {name: aligned(np.flip(b, reversed_dims)) for name, b in buffers.items()}
+    flips = tuple(slice(None, None, step // abs(step)) for step in case.steps)
+    flipped = {name: copy(buffer[flips]) for name, buffer in buffers.items()}
     return replace(case, steps=tuple(map(abs, case.steps))), flipped
 
 

@@ -8,6 +8,9 @@ from .cases import NAN_FORMS, PLAIN
 
 # The least and most bytes of a buffer that is tiny, in cache, or large.
 _SIZES = ((64, 4 << 10), (32 << 10, 2 << 20), (64 << 20, 256 << 20))
+_GPU_SIZES = ((512 << 20, 1 << 30),)
+# The reference holds several copies in float64.
+_MOST_ELEMENTS = 1 << 28
 _INNER_EXTENTS = (
     (2, 3, 4, 5, 6, 8, 10, 12),
     (7, 13, 31, 61, 127, 251, 1021, 4093),
@@ -16,11 +19,12 @@ _INNER_EXTENTS = (
 _DTYPE_WEIGHTS = dict.fromkeys(DTYPES, 1) | {"f32": 8, "f64": 8}
 
 
-def draw_case(random: Random) -> str:
+def draw_case(random: Random, for_gpu: bool) -> str:
     [dtype] = random.choices(list(_DTYPE_WEIGHTS), list(_DTYPE_WEIGHTS.values()))
     reducer = random.choice(PLAIN + NAN_FORMS if dtype[0] == "f" else PLAIN)
     rank = random.randint(1, 5)
-    size = random.randint(*random.choice(_SIZES)) // DTYPES[dtype].itemsize
+    byte_count = random.randint(*random.choice(_GPU_SIZES if for_gpu else _SIZES))
+    size = min(byte_count // DTYPES[dtype].itemsize, _MOST_ELEMENTS)
     shape = "x".join(map(str, _draw_shape(random, rank, size)))
     view = _draw_view(random, rank)
     return f"{reducer} {dtype} {shape}{view} {_draw_dims(random, rank, reducer)}"
