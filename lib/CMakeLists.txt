@@ -28,11 +28,11 @@ reduc_library(ReducDialect Dialect MLIR LINK ReducPlan
   MLIRAnalysis MLIRArithDialect MLIRDialect MLIRFuncDialect MLIRMathDialect MLIRSCFDialect
   MLIRTransforms MLIRVectorDialect)
 reduc_library(ReducConversion Conversion MLIR LINK ReducDialect
-  MLIRArithToLLVM MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRMathToLLVM
+  MLIRArithToLLVM MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRGPUToNVVMTransforms MLIRMathToLLVM
   MLIRSCFToControlFlow MLIRVectorToLLVM)
 reduc_library(ReducFrontend Frontend MLIR LINK ReducDialect)
 reduc_library(ReducTarget Target LINK ReducSupport ReducLLVM
-  MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation)
+  MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation)
 reduc_library(ReducJIT JIT MLIR LINK
   ReducConversion ReducFrontend ReducRuntime ReducTarget MLIRParser)
 

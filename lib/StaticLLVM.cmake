@@ -31,6 +31,6 @@ target_include_directories(ReducLLVMSupport INTERFACE ${LLVM_INCLUDE_DIRS}
 target_link_libraries(ReducLLVMSupport INTERFACE LLVMSupport)
 
 llvm_map_components_to_libnames(components orcjit passes linker bitreader
-                                frontendopenmp nativecodegen)
+                                frontendopenmp nativecodegen NVPTX)
 add_library(ReducLLVM INTERFACE IMPORTED)
 target_link_libraries(ReducLLVM INTERFACE ${components} ReducLLVMSupport)

@@ -100,6 +100,13 @@ public:
   Array asTimes(uint32_t unit) const;
   std::optional<uint32_t> timeUnit() const { return unit; }
 
+  /// The same view, of memory that is on this CUDA device. Flags have a device
+  /// of their own. `at` and `isMissing` throw for such an array.
+  Array onDevice(int device) const;
+  std::optional<int> device() const {
+    return ordinal < 0 ? std::nullopt : std::optional<int>(ordinal);
+  }
+
 private:
   void requireNative(DType wanted) const;
   void read(const Shape &index, DType wanted, void *element) const;
@@ -110,6 +117,7 @@ private:
   std::shared_ptr<const Array> nullFlags;
   int64_t elementCount = 1;
   std::optional<uint32_t> unit;
+  int16_t ordinal = -1;
   DType elementType;
   bool writable = true;
   Encoding elementEncoding = Encoding::Native;

@@ -1,4 +1,4 @@
-// How a call runs: threads, memory, cancellation and passes.
+// How a call runs: threads, memory, cancellation, passes and the stream.
 
 #pragma once
 
@@ -9,9 +9,15 @@
 #include <functional>
 #include <memory>
 
+struct CUstream_st; // NOLINT(readability-identifier-naming)
+
 namespace reduc {
 
+/// A `cudaStream_t` or `CUstream`. Null is the legacy default stream.
+using Stream = CUstream_st *;
+
 /// The optimising passes. Switching one off changes speed and rounding only.
+/// On a GPU, only `fuse` can be.
 struct Passes {
   bool orderLoops = true;
   bool split = true;
@@ -48,6 +54,15 @@ struct Context {
   /// Lays results out in the order of the input's dims in memory, as NumPy
   /// does, which is faster for an input that is not row-major.
   bool keepOrder = false;
+
+  /// Where a call on a GPU is queued. Results are freed in it too, so it must
+  /// outlive them.
+  Stream stream = nullptr;
+
+  /// What `allocate` is on the host. The memory is aligned to 16 bytes, and may
+  /// be let go of while the stream still has work on it.
+  std::function<std::shared_ptr<void>(size_t bytes, int device)>
+      allocateOnDevice = nullptr;
 };
 
 /// The default thread count: what was last set, else `REDUC_NUM_THREADS`, else

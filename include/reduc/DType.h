@@ -33,6 +33,8 @@ enum class Encoding : uint8_t {
   Native,
   Swapped, ///< In the opposite byte order.
   Packed,  ///< Booleans of one bit, least significant first.
+  /// Not at all: a GPU kernel is handed the one element. No `Array` has this.
+  Immediate,
 };
 
 struct DTypeInfo {

@@ -22,6 +22,7 @@ public:
     Cancelled, ///< The context's cancellation flag was set.
     Internal,  ///< A bug in reduc.
     Overflow,  ///< A bare integer that does not fit the type it would take.
+    Device,    ///< No CUDA driver or such device, or the driver failed.
   };
 
   Error(Kind kind, const std::string &message)

@@ -25,7 +25,7 @@ public:
     std::string fileName;
   };
 
-  /// Takes IR as it is written, or as any of the CPU passes left it.
+  /// Takes IR as it is written, or as any of the passes left it.
   static Program parse(std::string_view text, const ParseOptions &options = {});
 
   /// Scalar arguments are arrays of rank 0, and an array with missing elements
@@ -46,7 +46,8 @@ public:
   void compile(std::span<const Array> arguments,
                const Context &context = {}) const;
 
-  enum class Text : uint8_t { Mlir, Plan, Llvm, Asm };
+  /// `Ptx` needs no GPU: arrays on the host stand for ones on a device.
+  enum class Text : uint8_t { Mlir, Plan, Llvm, Asm, Ptx };
   /// What this program becomes for arguments laid out like these.
   std::string emit(Text text, std::span<const Array> arguments,
                    const Context &context = {}) const;

@@ -8,6 +8,7 @@
 #include "reduc/Bins.h"
 #include "reduc/Context.h"
 #include "reduc/DType.h"
+#include "reduc/Device.h"
 #include "reduc/Error.h"
 #include "reduc/Expr.h"
 #include "reduc/Jit.h"

@@ -5,7 +5,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -40,10 +41,30 @@ void buildCpuPipeline(OpPassManager &manager,
   manager.addPass(createConvertToLLVM());
 }
 
+void buildNvptxPipeline(OpPassManager &manager,
+                        const NvptxPipelineOptions &options) {
+  if (options.fuse)
+    manager.addPass(createFuse({.joinBins = false}));
+  manager.addPass(createDistribute());
+  manager.addPass(createSplit());
+  // No row of lanes is too long for a thread.
+  manager.addPass(createVectorize({.vectorBytes = 64}));
+  manager.addPass(createPeelInit());
+  manager.addPass(createUnswitch());
+  manager.addPass(createLowerJoins());
+  manager.addPass(createLowerToLoops());
+  manager.addPass(createExpandArithmetic({.nativeHalf = true,
+                                          .nativeFma = true,
+                                          .nativeRounding = true,
+                                          .nativeExtrema = options.sm >= 80}));
+  manager.addPass(createConvertToNVVM());
+}
+
 void registerDialects(DialectRegistry &registry) {
   registry.insert<ReducDialect, arith::ArithDialect, cf::ControlFlowDialect,
-                  func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
-                  scf::SCFDialect, vector::VectorDialect>();
+                  func::FuncDialect, gpu::GPUDialect, LLVM::LLVMDialect,
+                  NVVM::NVVMDialect, math::MathDialect, scf::SCFDialect,
+                  vector::VectorDialect>();
 }
 
 void registerPasses() {
@@ -52,6 +73,9 @@ void registerPasses() {
   PassPipelineRegistration<CpuPipelineOptions>(
       "reduc-cpu-pipeline", "Compile reductions down to the LLVM dialect",
       buildCpuPipeline);
+  PassPipelineRegistration<NvptxPipelineOptions>(
+      "reduc-nvptx-pipeline", "Compile reductions down to the NVVM dialect",
+      buildNvptxPipeline);
 }
 
 } // namespace reduc::ir

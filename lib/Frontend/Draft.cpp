@@ -79,8 +79,8 @@ Expr onlyResult(const std::vector<Expr> &results, std::string_view plural) {
 Expr ownSize(const Expr &size) {
   const Node &node = size.node();
   if (const auto *array = node.as<Array>();
-      array && Signature::of(node).isScalar() && !isFloat(array->dtype()) &&
-      array->dtype() != DType::Bool)
+      array && !array->device() && Signature::of(node).isScalar() &&
+      !isFloat(array->dtype()) && array->dtype() != DType::Bool)
     return array->astype(DType::Int64).at<int64_t>();
   return node.as<Number>() ? Expr(*node.as<Number>()) : size;
 }

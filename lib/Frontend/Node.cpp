@@ -111,6 +111,8 @@ Array toArray(const Node &leaf) {
     return array;
   // A program's scalars are signless.
   Array signless(array.rawData(), integerType(true, sizeOf(array.dtype())), {});
+  if (std::optional<int> device = array.device())
+    signless = signless.onDevice(*device);
   return array.isByteSwapped() ? signless.byteSwapped() : signless;
 }
 

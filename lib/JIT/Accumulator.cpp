@@ -122,6 +122,11 @@ struct State {
   }
 
   void update(std::span<const Array> chunks, const Context &context) {
+    if (llvm::any_of(withLeaves(Arguments(chunks.begin(), chunks.end())),
+                     [](const Array &array) { return array.device(); }))
+      throw Error(Error::Kind::Value,
+                  "an accumulator keeps its state on the host, and takes no "
+                  "array that is on a CUDA device");
     int64_t count = countRows(chunks, recipe->numArguments);
     if (!totals) {
       State first = *this;

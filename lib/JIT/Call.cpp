@@ -2,6 +2,7 @@
 
 #include "Runtime/Memory.h"
 #include "Support/Format.h"
+#include "reduc/Device.h"
 
 #include <unistd.h>
 
@@ -29,7 +30,10 @@ Call::Call(const Form &form, plan::Instance given, const Compiled &compiled)
   for (auto [index, code, stage, problem] : llvm::enumerate(
            compiled.stages, form.schedule.stages, instance.problems)) {
     auto pass = passes.end();
-    if (stage.traits.binned) {
+    if (compiled.gpu) {
+      launches.emplace_back(runtime::GridLaunch(*compiled.gpu, code.kernels,
+                                                code.onGpu, stage, problem));
+    } else if (stage.traits.binned) {
       Binning binning(code.kernels, code.loaded, stage, problem);
       int64_t earliest = earliestPlace(form.schedule, stage);
       pass = llvm::find_if(passes, [&](const plan::Ints &stages) {
@@ -59,34 +63,43 @@ void Call::bind(Buffers &buffers, llvm::ArrayRef<Array> arguments, Outs outs,
   arrays.resize(schedule.buffers.size());
   for (auto [index, argument] : llvm::enumerate(arguments))
     arrays[index] = &argument;
+  allocated.reserve(arrays.size() - arguments.size());
   for (const auto &[index, constant] : form.constants)
-    arrays[index] = &constant;
+    arrays[index] = compiled.gpu
+                        ? &allocated.emplace_back(copyToDevice(
+                              constant, compiled.gpu->getOrdinal(), context))
+                        : &constant;
   for (auto [result, out] : llvm::zip(schedule.results, outs))
     if (out)
       arrays[result] = out;
 
-  allocated.reserve(llvm::count(arrays, nullptr));
   for (auto [index, array, buffer] :
        llvm::enumerate(arrays, schedule.buffers)) {
     if (!array && !buffer.viewOf && !(isUnused && isUnused(index)))
       array = &allocated.emplace_back(runtime::allocateArray(
           buffer.dtype, instance.layouts[index].shape,
-          Strides(instance.layouts[index].strides), context));
-    origins.push_back(array           ? runtime::originOf(*array)
-                      : buffer.viewOf ? origins[*buffer.viewOf]
-                                      : 0);
+          Strides(instance.layouts[index].strides), context, compiled.gpu));
+    if (!array)
+      origins.push_back(buffer.viewOf ? origins[*buffer.viewOf] : 0);
+    else if (compiled.gpu && !array->device())
+      origins.push_back(bitsOf(*array));
+    else
+      origins.push_back(runtime::originOf(*array));
   }
 }
 
 void Call::runStages(llvm::ArrayRef<int64_t> pass, const Buffers &buffers,
                      const Context &context) const {
-  const auto *launch = std::get_if<runtime::Launch>(&launches[pass[0]]);
-  if (!launch)
+  const auto &launch = launches[pass[0]];
+  if (const auto *onCpu = std::get_if<runtime::Launch>(&launch))
+    onCpu->run(buffers.origins, context);
+  else if (const auto *onGpu = std::get_if<runtime::GridLaunch>(&launch))
+    onGpu->run(buffers.origins, context);
+  else
     return runBins(pass, buffers.origins, context);
-  launch->run(buffers.origins, context);
   for (const auto &[buffer, message] :
        form.schedule.stages[pass[0]].requirements)
-    if (!buffers.arrays[buffer]->at<bool>())
+    if (!copyToHost(*buffers.arrays[buffer], context).at<bool>())
       throw Error(Error::Kind::Value, message);
 }
 

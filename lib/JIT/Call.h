@@ -3,15 +3,13 @@
 #pragma once
 
 #include "JIT/Compiler.h"
+#include "JIT/Placement.h"
 #include "Runtime/Binning.h"
 #include "reduc/Array.h"
 
 namespace reduc::engine {
 
 struct Form;
-
-/// For each result, the array that its kernel writes to, or null to allocate.
-using Outs = llvm::ArrayRef<const Array *>;
 
 /// The arrays of one run.
 struct Buffers {
@@ -49,7 +47,9 @@ struct Call {
   plan::Instance instance;
   const Compiled &compiled;
   /// For each stage.
-  std::vector<std::variant<runtime::Launch, runtime::Binning>> launches;
+  std::vector<
+      std::variant<runtime::Launch, runtime::Binning, runtime::GridLaunch>>
+      launches;
   /// The stages in the order that they run. Those of one pass over memory have
   /// bins, unless there is only one.
   std::vector<plan::Ints> passes;

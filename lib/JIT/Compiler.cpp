@@ -53,7 +53,7 @@ struct Compiler::Shared {
   Shared() {
     DialectRegistry registry;
     ir::registerDialects(registry);
-    target::Cpu::registerTranslations(registry);
+    target::Machine::registerTranslations(registry);
     context.appendDialectRegistry(registry);
     context.loadDialect<ir::ReducDialect>();
     context.printOpOnDiagnostic(false);
@@ -61,6 +61,7 @@ struct Compiler::Shared {
 
   MLIRContext context{MLIRContext::Threading::DISABLED};
   std::optional<target::Cpu> cpu;
+  std::map<unsigned, target::Nvptx> gpus;
   /// LLVM's release build has no assertions, so the tests set this.
   bool verifyEachPass = std::getenv("REDUC_VERIFY") != nullptr;
 };
@@ -94,21 +95,45 @@ void Compiler::check(LogicalResult result, Error::Kind kind) const {
     throw Error(kind, location + message);
 }
 
-void Compiler::fuse(ModuleOp module) {
+target::Nvptx &Compiler::nvptx(const runtime::Gpu *gpu) {
+  unsigned capability = target::Nvptx::chosenOr(gpu ? gpu->getCapability()
+                                                    : target::Nvptx::kOldest);
+  return shared().gpus.try_emplace(capability, capability).first->second;
+}
+
+void Compiler::run(ModuleOp module, Error::Kind kindOfFailure,
+                   function_ref<void(OpPassManager &)> addPasses) {
   PassManager manager(context());
   manager.enableVerifier(shared().verifyEachPass);
-  manager.addPass(ir::createFuse());
-  check(manager.run(module), Error::Kind::Internal);
+  addPasses(manager);
+  check(manager.run(module), kindOfFailure);
+}
+
+void Compiler::fuse(ModuleOp module, bool forGpu) {
+  run(module, Error::Kind::Internal, [&](OpPassManager &manager) {
+    manager.addPass(ir::createFuse({.joinBins = !forGpu}));
+  });
 }
 
 void Compiler::resume(ModuleOp module, unsigned numChunks) {
-  PassManager manager(context());
-  manager.enableVerifier(shared().verifyEachPass);
-  manager.addPass(ir::createResume({numChunks}));
-  check(manager.run(module), Error::Kind::Value);
+  run(module, Error::Kind::Value, [&](OpPassManager &manager) {
+    manager.addPass(ir::createResume({numChunks}));
+  });
+}
+
+/// Kernels that were parsed are for one kind of target.
+static void requireLoweredFor(ModuleOp module, bool gpu) {
+  for (auto kernel : module.getOps<FunctionOpInterface>())
+    if (kernel->hasAttr(ir::kKernelAttrName) &&
+        kernel->hasAttr(ir::kThreadAttrName) != gpu)
+      throw makeError(Error::Kind::Value,
+                      "this IR was lowered for {}; for {}, use it as it was "
+                      "before the passes",
+                      gpu ? "the CPU" : "a GPU", gpu ? "a GPU" : "the CPU");
 }
 
 void Compiler::lower(ModuleOp module, const Passes &passes) {
+  requireLoweredFor(module, /*gpu=*/false);
   ir::CpuPipelineOptions options;
   options.fuse = false;
   options.vectorBytes = cpu().vectorBytes();
@@ -121,39 +146,75 @@ void Compiler::lower(ModuleOp module, const Passes &passes) {
   options.vectorize = passes.vectorize;
   options.peelInit = passes.peelInit;
   options.unswitch = passes.unswitch;
-
-  PassManager manager(context());
-  manager.enableVerifier(shared().verifyEachPass);
-  ir::buildCpuPipeline(manager, options);
-  check(manager.run(module), Error::Kind::Internal);
+  run(module, Error::Kind::Internal,
+      [&](OpPassManager &manager) { ir::buildCpuPipeline(manager, options); });
 }
 
-Compiled Compiler::compile(ModuleOp module, const Passes &passes) {
-  auto start = std::chrono::steady_clock::now();
-  lower(module, passes);
-  Operation *entry = entriesOf(module).front();
-  plan::Schedule schedule = scheduleOf(entry);
-  entry->erase();
+void Compiler::lower(ModuleOp module, const target::Nvptx &target) {
+  requireLoweredFor(module, /*gpu=*/true);
+  ir::NvptxPipelineOptions options;
+  options.fuse = false;
+  options.sm = target.capability();
+  run(module, Error::Kind::Internal, [&](OpPassManager &manager) {
+    ir::buildNvptxPipeline(manager, options);
+  });
+}
 
+void Compiler::loadOnCpu(ModuleOp module, Compiled &compiled) {
   target::Cpu::Symbols symbols = cpu().load(module);
   auto find = [&](const std::string &name) {
     return name.empty() ? nullptr
                         : reinterpret_cast<runtime::Kernel>(symbols(name));
   };
-  Compiled compiled;
+  for (Compiled::Stage &stage : compiled.stages) {
+    const plan::Kernels &kernels = stage.kernels;
+    stage.loaded = {find(kernels.main), find(kernels.merge),
+                    find(kernels.empty), find(kernels.clear),
+                    find(kernels.finish)};
+    if (Operation *main = module.lookupSymbol(kernels.main))
+      if (auto lanes = main->getAttrOfType<IntegerAttr>(ir::kLanesAttrName))
+        stage.lanes = lanes.getInt();
+  }
+}
+
+void Compiler::loadOnGpu(ModuleOp module, Compiled &compiled) {
+  auto symbols = compiled.gpu->load(nvptx(compiled.gpu).emitAssembly(module));
+  auto find = [&](const std::string &name) {
+    return name.empty() ? nullptr : symbols(name);
+  };
+  for (Compiled::Stage &stage : compiled.stages) {
+    const plan::Kernels &kernels = stage.kernels;
+    auto step = [&](size_t index) {
+      return index < kernels.steps.size() ? find(kernels.steps[index])
+                                          : nullptr;
+    };
+    stage.onGpu = {find(kernels.main),
+                   find(kernels.merge),
+                   find(kernels.empty),
+                   find(kernels.clear),
+                   find(kernels.finish),
+                   step(0),
+                   step(1),
+                   step(2),
+                   step(3)};
+  }
+}
+
+Compiled Compiler::compile(ModuleOp module, const Passes &passes,
+                           const runtime::Gpu *gpu) {
+  auto start = std::chrono::steady_clock::now();
+  gpu ? lower(module, nvptx(gpu)) : lower(module, passes);
+  Operation *entry = entriesOf(module).front();
+  plan::Schedule schedule = scheduleOf(entry);
+  entry->erase();
+
+  Compiled compiled{.gpu = gpu, .stages = {}};
   for (const plan::Stage &stage : schedule.stages) {
     if (!stage.kernels)
       throw Error(Error::Kind::Parse, "a stage of the schedule has no kernels");
-    const plan::Kernels &kernels = *stage.kernels;
-    Operation *main = module.lookupSymbol(kernels.main);
-    auto lanes =
-        main ? main->getAttrOfType<IntegerAttr>(ir::kLanesAttrName) : nullptr;
-    compiled.stages.push_back(
-        {kernels,
-         {find(kernels.main), find(kernels.merge), find(kernels.empty),
-          find(kernels.clear), find(kernels.finish)},
-         lanes ? lanes.getInt() : 1});
+    compiled.stages.push_back({*stage.kernels, {}});
   }
+  gpu ? loadOnGpu(module, compiled) : loadOnCpu(module, compiled);
 
   ++compilations;
   compileSeconds +=

@@ -2,8 +2,9 @@
 
 #pragma once
 
-#include "Runtime/Launch.h"
+#include "Runtime/GridLaunch.h"
 #include "Target/Cpu.h"
+#include "Target/Nvptx.h"
 
 #include "mlir/IR/Diagnostics.h"
 
@@ -22,8 +23,11 @@ struct Compiled {
     plan::Kernels kernels;
     runtime::LoadedKernels loaded;
     /// The most lanes that its vectors have.
-    int64_t lanes;
+    int64_t lanes = 1;
+    runtime::GpuKernels onGpu = {};
   };
+  /// Null for the CPU.
+  const runtime::Gpu *gpu = nullptr;
   std::vector<Stage> stages;
 };
 
@@ -34,6 +38,8 @@ public:
 
   mlir::MLIRContext *context();
   target::Cpu &cpu();
+  /// For that device, or with none for the oldest.
+  target::Nvptx &nvptx(const runtime::Gpu *gpu);
 
   /// Throws the first diagnostic so far, if `result` is a failure.
   void check(mlir::LogicalResult result, Error::Kind kind) const;
@@ -41,20 +47,28 @@ public:
   /// That diagnostic without its location.
   const std::string &firstMessage() const { return message; }
 
-  void fuse(mlir::ModuleOp module);
+  void fuse(mlir::ModuleOp module, bool forGpu);
   /// Throws if the program cannot take its first arguments in chunks.
   void resume(mlir::ModuleOp module, unsigned numChunks);
 
   /// Runs the rest of the CPU pipeline.
   void lower(mlir::ModuleOp module, const Passes &passes);
 
+  /// The same of the NVPTX pipeline.
+  void lower(mlir::ModuleOp module, const target::Nvptx &target);
   /// Lowers a module of one program, and loads its kernels.
-  Compiled compile(mlir::ModuleOp module, const Passes &passes);
+  Compiled compile(mlir::ModuleOp module, const Passes &passes,
+                   const runtime::Gpu *gpu);
 
   /// The schedule of a host function, or of the constant that it became.
   plan::Schedule scheduleOf(mlir::Operation *entry) const;
 
 private:
+  void run(mlir::ModuleOp module, Error::Kind kindOfFailure,
+           llvm::function_ref<void(mlir::OpPassManager &)> addPasses);
+  void loadOnCpu(mlir::ModuleOp module, Compiled &compiled);
+  void loadOnGpu(mlir::ModuleOp module, Compiled &compiled);
+
   struct Shared;
   static Shared &shared();
 

@@ -1,6 +1,7 @@
 #include "JIT/Executable.h"
 
 #include "JIT/PerThread.h"
+#include "Runtime/Memory.h"
 #include "Support/Format.h"
 #include "reduc/Dialect/Reduc.h"
 #include "reduc/Plan/Fusion.h"
@@ -13,42 +14,9 @@ using namespace mlir;
 namespace reduc::engine {
 namespace {
 
-int bitsOf(const Passes &passes) {
+int flagsOf(const Passes &passes) {
   return passes.orderLoops | passes.split << 1 | passes.vectorize << 2 |
          passes.peelInit << 3 | passes.fuse << 4 | passes.unswitch << 5;
-}
-
-plan::Layout layoutOf(const Array &array) {
-  return {plan::Ints(array.shape().begin(), array.shape().end()),
-          plan::Ints(array.strides().begin(), array.strides().end()),
-          array.encoding()};
-}
-
-/// The number of bins that `argument` gives, if it has a type for that.
-int64_t sizeIn(const Array &argument) {
-  if (argument.rank() > 0)
-    return plan::kDynamic;
-  switch (argument.dtype()) {
-  case DType::Int8:
-    return argument.at<int8_t>();
-  case DType::Int16:
-    return argument.at<int16_t>();
-  case DType::Int32:
-    return argument.at<int32_t>();
-  case DType::Int64:
-    return std::max(argument.at<int64_t>(), plan::kDynamic + 1);
-  default:
-    return plan::kDynamic;
-  }
-}
-
-SmallVector<plan::Layout> layoutsOf(const plan::Schedule &schedule,
-                                    ArrayRef<Array> arguments) {
-  auto layouts = llvm::map_to_vector(arguments, layoutOf);
-  for (auto [index, layout] : llvm::enumerate(layouts))
-    if (schedule.isSize(static_cast<int64_t>(index)))
-      layout.value = sizeIn(arguments[index]);
-  return layouts;
 }
 
 /// Everything that a `Call` depends on, as numbers.
@@ -62,11 +30,18 @@ public:
   void add(const Array &array) {
     add(array.rank() << 16 | static_cast<int>(array.encoding()) << 8 |
         static_cast<int>(array.dtype()));
+    // What a GPU's kernel loads at once depends on the address.
+    if (std::optional<int> device = array.device())
+      add(kOnDevice + *device * plan::kWidestLoadBytes +
+          runtime::originOf(array) % plan::kWidestLoadBytes);
     for (int dim = 0; dim < array.rank(); ++dim) {
       add(array.shape()[dim]);
       add(array.strides()[dim]);
     }
   }
+
+  /// No rank or extent is near this.
+  static constexpr int64_t kOnDevice = INT64_MIN;
 
   SmallVector<int64_t, 16> words;
   uint64_t hash = 0;
@@ -130,8 +105,8 @@ Form::Form(Compiler &compiler, OwningOpRef<ModuleOp> owned)
   module.reset(owned.release());
 }
 
-plan::Instance Form::instantiate(ArrayRef<Array> arguments,
-                                 OutLayouts outs) const {
+plan::Instance Form::instantiate(ArrayRef<Array> arguments, OutLayouts outs,
+                                 bool forGpu) const {
   if (arguments.size() != schedule.numArguments)
     throw makeError(Error::Kind::Value, "@{} takes {} argument{}, but got {}",
                     schedule.name, schedule.numArguments,
@@ -143,7 +118,7 @@ plan::Instance Form::instantiate(ArrayRef<Array> arguments,
           argument.dtype(), schedule.name, schedule.buffers[index].dtype);
 
   auto instance =
-      plan::instantiate(schedule, layoutsOf(schedule, arguments), outs);
+      plan::instantiate(schedule, layoutsOf(schedule, arguments, forGpu), outs);
   if (const auto *error = std::get_if<Error>(&instance))
     throw *error;
   return std::get<plan::Instance>(std::move(instance));
@@ -151,16 +126,17 @@ plan::Instance Form::instantiate(ArrayRef<Array> arguments,
 
 OwningOpRef<ModuleOp> Form::specialize(Compiler &compiler,
                                        ArrayRef<Array> arguments,
-                                       OutLayouts outs) const {
+                                       OutLayouts outs, bool forGpu) const {
   OwningOpRef<ModuleOp> copy = mlir::cast<ModuleOp>(module->clone());
   auto function = dyn_cast<func::FuncOp>(entriesOf(*copy).front());
   if (!function)
     return copy;
   auto attribute = [&](const plan::Layout &layout) {
     return ir::LayoutAttr::get(compiler.context(), layout.shape, layout.strides,
-                               layout.encoding, layout.value);
+                               layout.encoding, layout.value, layout.alignment);
   };
-  for (auto [index, layout] : llvm::enumerate(layoutsOf(schedule, arguments)))
+  for (auto [index, layout] :
+       llvm::enumerate(layoutsOf(schedule, arguments, forGpu)))
     function.setArgAttr(index, ir::kLayoutAttrName, attribute(layout));
   function.removeResAttrsAttr();
   for (auto [index, out] : llvm::enumerate(outs))
@@ -178,19 +154,21 @@ Executable::Executable(Compiler &compiler, OwningOpRef<ModuleOp> module)
       sizes.push_back(argument);
 }
 
-Form &Executable::formFor(ArrayRef<Array> arguments, const Passes &passes) {
-  plan::Instance instance = written.instantiate(arguments, {});
+Form &Executable::formFor(ArrayRef<Array> arguments, const Passes &passes,
+                          bool forGpu) {
+  plan::Instance instance = written.instantiate(arguments, {}, forGpu);
   if (!passes.fuse ||
       llvm::any_of(written.schedule.stages, [](const plan::Stage &stage) {
         return bool(stage.kernels);
       }))
     return written;
-  return findOrMake(fused, plan::fusionClass(written.schedule, instance),
-                    [&](Compiler &compiler) {
-                      auto module = written.specialize(compiler, arguments, {});
-                      compiler.fuse(*module);
-                      return Form(compiler, std::move(module));
-                    });
+  return findOrMake(
+      fused[forGpu], plan::fusionClass(written.schedule, instance),
+      [&](Compiler &compiler) {
+        auto module = written.specialize(compiler, arguments, {}, forGpu);
+        compiler.fuse(*module, forGpu);
+        return Form(compiler, std::move(module));
+      });
 }
 
 std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
@@ -199,7 +177,7 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
   const Passes &passes = context.passes;
   CallKey key;
   key.add(id << 32 | std::ssize(arguments) << 8 | context.keepOrder << 7 |
-          bitsOf(passes));
+          flagsOf(passes));
   for (const Array &argument : arguments)
     key.add(argument);
   for (size_t argument : sizes)
@@ -210,27 +188,32 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
   if (recent && llvm::equal(recent->slotFor(key).key, key.words))
     return recent->slotFor(key).call;
 
-  Form &form = formFor(arguments, passes);
+  std::optional<int> device = deviceOf(arguments, outs);
+  const runtime::Gpu *gpu = device ? &runtime::Gpu::get(*device) : nullptr;
+  bool forGpu = gpu != nullptr;
+  Form &form = formFor(arguments, passes, forGpu);
   const plan::Schedule &schedule = form.schedule;
   std::vector<std::optional<plan::Layout>> layouts(schedule.results.size());
   for (auto [layout, out] : llvm::zip(layouts, outs))
     if (out)
-      layout = layoutOf(*out);
-  plan::Instance instance = form.instantiate(arguments, layouts);
+      layout = layoutOf(*out, forGpu);
+  plan::Instance instance = form.instantiate(arguments, layouts, forGpu);
   if (context.keepOrder && outs.empty()) {
     for (auto [index, layout] : llvm::enumerate(layouts))
       layout = plan::layoutLikeInput(schedule, instance, index);
-    instance = form.instantiate(arguments, layouts);
+    instance = form.instantiate(arguments, layouts, forGpu);
   }
-  Form::LayoutClass layoutClass{bitsOf(passes), {}};
+  Form::LayoutClass layoutClass{gpu ? 0 : flagsOf(passes), gpu, {}};
   for (auto [stage, problem] : llvm::zip(schedule.stages, instance.problems))
     if (!stage.kernels)
-      layoutClass.second.push_back(
-          plan::choosePlan(problem, passes.orderLoops));
+      layoutClass.plans.push_back(
+          gpu ? plan::planGrid(problem)
+              : plan::choosePlan(problem, passes.orderLoops));
   const Compiled &compiled =
       findOrMake(form.compiled, layoutClass, [&](Compiler &compiler) {
-        return compiler.compile(*form.specialize(compiler, arguments, layouts),
-                                passes);
+        return compiler.compile(
+            *form.specialize(compiler, arguments, layouts, forGpu), passes,
+            gpu);
       });
   auto call = std::make_shared<Call>(form, std::move(instance), compiled);
   if (recent)

@@ -22,16 +22,24 @@ struct Form {
   Form(Compiler &compiler, mlir::OwningOpRef<mlir::ModuleOp> module);
 
   /// Throws if the arrays do not fit.
-  plan::Instance instantiate(llvm::ArrayRef<Array> arguments,
-                             OutLayouts outs) const;
+  plan::Instance instantiate(llvm::ArrayRef<Array> arguments, OutLayouts outs,
+                             bool forGpu = false) const;
 
   /// A copy of the module, with the layouts of these arrays on its function.
   mlir::OwningOpRef<mlir::ModuleOp> specialize(Compiler &compiler,
                                                llvm::ArrayRef<Array> arguments,
-                                               OutLayouts outs) const;
+                                               OutLayouts outs,
+                                               bool forGpu = false) const;
 
-  /// The passes that were run, and the plan of each stage.
-  using LayoutClass = std::pair<int, std::vector<plan::Plan>>;
+  struct LayoutClass {
+    /// Those that were run on the CPU.
+    int passes;
+    const runtime::Gpu *gpu;
+    /// For each stage.
+    std::vector<plan::Plan> plans;
+
+    bool operator==(const LayoutClass &) const = default;
+  };
 
   plan::Schedule schedule;
   /// For each buffer that is a constant.
@@ -51,7 +59,8 @@ public:
   const plan::Schedule &getSchedule() const { return written.schedule; }
 
   /// Checks the arrays, and fuses for them if need be.
-  Form &formFor(llvm::ArrayRef<Array> arguments, const Passes &passes);
+  Form &formFor(llvm::ArrayRef<Array> arguments, const Passes &passes,
+                bool forGpu = false);
 
   /// The same, and compiles for them if need be.
   std::shared_ptr<const Call> prepare(llvm::ArrayRef<Array> arguments,
@@ -67,7 +76,8 @@ private:
   Form written;
   /// The arguments that are numbers of bins.
   llvm::SmallVector<size_t> sizes;
-  std::list<std::pair<std::vector<int64_t>, Form>> fused;
+  /// For the CPU, and for a GPU.
+  std::array<std::list<std::pair<std::vector<int64_t>, Form>>, 2> fused;
 };
 
 /// Each array, followed by its flags if it has missing elements.

@@ -45,7 +45,8 @@ static std::string describeLoops(const Compiled::Stage &code,
                                cut.pieces > 1
                                    ? fmt::format(" in {} pieces", cut.pieces)
                                    : ""));
-  return text + line("lanes", describeLanes(plan, code.lanes));
+  return plan.grid ? text
+                   : text + line("lanes", describeLanes(plan, code.lanes));
 }
 
 static std::string describeWork(const plan::Tasks &tasks, int64_t shares,
@@ -98,17 +99,56 @@ static std::string describeScans(const Call &call, const plan::Ints &pass,
                              tables * bytes, context);
 }
 
+static std::string describeGrid(const Call &call, int64_t stage) {
+  const Compiled::Stage &code = call.compiled.stages[stage];
+  const plan::Problem &problem = call.instance.problems[stage];
+  const std::optional<plan::Grid> &grid = code.kernels.plan.grid;
+  if (!grid || problem.hasNoOutputs())
+    return "  there are no outputs\n";
+  const auto &launch = std::get<runtime::GridLaunch>(call.launches[stage]);
+  const plan::Dispatch &dispatch = launch.getDispatch();
+
+  std::string text =
+      describeLoops(code, plan::singleTask(code.kernels.plan, problem)) +
+      line("route", plan::kRouteNames[static_cast<int>(grid->route)]);
+  if (problem.traits.binned)
+    text += line("table", fmt::format("bins of shape {}, in {} of {} bytes",
+                                      formatShape(problem.sizes()),
+                                      counted(dispatch.units, "cell"),
+                                      code.kernels.stateBytes));
+  else
+    text +=
+        line("thread", fmt::format("{}, and {} of {} at a time",
+                                   counted(grid->lanes, "output"),
+                                   counted(grid->batch, "run"), grid->run)) +
+        line("team",
+             fmt::format("{}, {} apart", counted(dispatch.team, "thread"),
+                         dispatch.width)) +
+        line("blocks", fmt::format("{}, in {}", dispatch.blocks(),
+                                   counted(dispatch.parts, "part")));
+  return text +
+         line("scratch", fmt::format("{} bytes", launch.scratchBytes())) +
+         line("waits", code.kernels.reports ? "for errors in the data" : "no");
+}
+
 std::string explain(const Call &call, const Context &context) {
   Compiler compiler;
+  const runtime::Gpu *gpu = call.compiled.gpu;
+  const std::string &name = call.form.schedule.name;
   std::string text =
-      fmt::format("@{} for {}, with {}-byte vectors\n", call.form.schedule.name,
-                  compiler.cpu().name().str(), compiler.cpu().vectorBytes());
+      gpu ? fmt::format("@{} for {}, on CUDA device {}\n", name,
+                        compiler.nvptx(gpu).name().str(), gpu->getOrdinal())
+          : fmt::format("@{} for {}, with {}-byte vectors\n", name,
+                        compiler.cpu().name().str(),
+                        compiler.cpu().vectorBytes());
   for (auto [index, pass] : llvm::enumerate(call.passes)) {
     const plan::Problem &problem = call.instance.problems[pass.front()];
     text += fmt::format("pass {} over memory, of shape {}\n", index + 1,
                         formatShape(problem.space()));
-    text += problem.traits.binned ? describeScans(call, pass, context)
-                                  : describeLaunch(call, pass.front(), context);
+    text += gpu ? describeGrid(call, pass.front())
+            : problem.traits.binned
+                ? describeScans(call, pass, context)
+                : describeLaunch(call, pass.front(), context);
   }
   return text;
 }

@@ -13,6 +13,8 @@ namespace reduc::engine {
 /// The same elements, as the numbers that a kernel sees.
 static Array bare(const Array &array) {
   Array numbers(array.rawData(), array.dtype(), array.shape(), array.strides());
+  if (std::optional<int> device = array.device())
+    numbers = numbers.onDevice(*device);
   return array.isByteSwapped() ? numbers.byteSwapped() : numbers;
 }
 
@@ -66,6 +68,10 @@ void runInto(Executable &executable, llvm::ArrayRef<Array> arguments,
     direct.push_back(isDirect(schedule, arguments, outs, index) ? &out
                                                                 : nullptr);
   }
+
+  // An out that is not written directly must be where the others are too.
+  llvm::SmallVector<const Array *> all(llvm::make_pointer_range(outs));
+  deviceOf(arguments, all);
 
   std::shared_ptr<const Call> call =
       executable.prepare(arguments, direct, context);

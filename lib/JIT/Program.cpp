@@ -90,15 +90,27 @@ std::string Program::emit(Text text, std::span<const Array> arguments,
   if (text == Text::Plan)
     return explain(*executable->prepare(flat, {}, context), context);
 
-  const Form &form = executable->formFor(flat, context.passes);
+  std::optional<int> device = deviceOf(flat, {});
+  bool forGpu = device || text == Text::Ptx;
+  const Form &form = executable->formFor(flat, context.passes, forGpu);
   Compiler compiler;
-  OwningOpRef<ModuleOp> module = form.specialize(compiler, flat, {});
+  OwningOpRef<ModuleOp> module = form.specialize(compiler, flat, {}, forGpu);
   if (text == Text::Mlir)
     return printModule(*module);
-  compiler.lower(*module, context.passes);
-  entriesOf(*module).front()->erase();
-  return text == Text::Llvm ? compiler.cpu().emitLlvm(*module)
-                            : compiler.cpu().emitAssembly(*module);
+
+  auto emitFor = [&](target::Machine &machine) {
+    entriesOf(*module).front()->erase();
+    return text == Text::Llvm ? machine.emitLlvm(*module)
+                              : machine.emitAssembly(*module);
+  };
+  if (!forGpu) {
+    compiler.lower(*module, context.passes);
+    return emitFor(compiler.cpu());
+  }
+  target::Nvptx &nvptx =
+      compiler.nvptx(device ? &runtime::Gpu::get(*device) : nullptr);
+  compiler.lower(*module, nvptx);
+  return emitFor(nvptx);
 }
 
 size_t Program::numResults() const {

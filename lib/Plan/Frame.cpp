@@ -1,26 +1,11 @@
 #include "reduc/Plan/Frame.h"
 
-#include "Support/Arithmetic.h"
+#include "Plan/Loops.h"
+#include "reduc/Plan/Grid.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace reduc::plan {
-
-/// The stride of `operand` along `loop`, if its dims do follow one another.
-static std::optional<int64_t>
-strideAlong(const Loop &loop, const Operand &operand, const Problem &problem) {
-  std::optional<int64_t> stride;
-  int64_t inside = 1;
-  for (int64_t dim : llvm::reverse(loop.dims)) {
-    if (problem.extents[dim] == 1)
-      continue;
-    stride = stride.value_or(operand.strides[dim]);
-    if (operand.strides[dim] != saturatingMultiply(*stride, inside))
-      return std::nullopt;
-    inside *= problem.extents[dim];
-  }
-  return stride.value_or(0);
-}
 
 bool conforms(const Plan &plan, const Problem &problem) {
   bool empty = problem.hasNoElements();
@@ -56,6 +41,8 @@ bool conforms(const Plan &plan, const Problem &problem) {
         return false;
     }
   }
+  if (plan.grid && !conformsToGrid(plan, problem))
+    return false;
   return llvm::all_of(llvm::enumerate(unvisited), [&](auto extent) {
     return extent.value() == 1 || (empty && problem.isReduced(extent.index()));
   });

@@ -230,7 +230,7 @@ private:
   static Operand operandOver(const Problem &problem, const Layout &layout,
                              DType dtype, const Ints &dims) {
     Operand operand{sizeOf(dtype), Ints(problem.extents.size()),
-                    layout.encoding};
+                    layout.encoding, layout.alignment};
     for (auto [dim, extent, stride] :
          llvm::zip(llvm::reverse(dims), llvm::reverse(layout.shape),
                    llvm::reverse(layout.strides))) {

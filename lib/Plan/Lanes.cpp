@@ -1,5 +1,7 @@
 #include "reduc/Plan/Lanes.h"
 
+#include "Support/Arithmetic.h"
+
 #include "reduc/Plan/Plan.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -30,11 +32,6 @@ constexpr int64_t kShortChain = 16;
 /// Each takes its own instructions, and LLVM a time that grows with their
 /// square.
 constexpr int64_t kMaxScatteredStores = 128;
-
-int64_t floorToPowerOfTwo(int64_t value) {
-  return static_cast<int64_t>(
-      llvm::bit_floor<uint64_t>(std::max<int64_t>(value, 1)));
-}
 
 } // namespace
 

@@ -19,10 +19,6 @@ namespace {
 /// Each allows wider steps, and costs one more kernel for each program.
 constexpr int64_t kExtentClasses[] = {4, 16, 64, 256};
 
-/// Below this many elements, a static extent saves less time than a call
-/// takes, and would only multiply the kernels.
-constexpr int64_t kMinElementsToSpecialize = 512;
-
 /// Interleaving n outputs takes as many accumulators as n's largest odd
 /// factor. From this many on, the lanes go across the outputs if those fill
 /// a vector of `kWideRowBytes`.
@@ -65,9 +61,7 @@ public:
   explicit Planner(Problem problem) : problem(std::move(problem)) {}
 
   Plan run(bool reorder) {
-    createLoops(/*dropUnitDims=*/reorder);
-    if (reorder)
-      orderLoops(plan, problem);
+    plan = planOverSpace(problem, reorder);
     if (problem.traits.best != 0) {
       plan.heaps = !isQuickerToSort();
       problem.traits.order = plan.heaps ? Order::Associative : Order::Fold;
@@ -109,25 +103,6 @@ private:
 
   bool isCommutative() const {
     return problem.traits.order == Order::Commutative;
-  }
-
-  Emptiness emptiness() const {
-    if (problem.hasNoElements())
-      return Emptiness::Always;
-    for (auto [dim, extent] : llvm::enumerate(problem.extents))
-      if (problem.isReduced(dim) && extent == kDynamic)
-        return Emptiness::Maybe;
-    return Emptiness::Never;
-  }
-
-  void createLoops(bool dropUnitDims) {
-    Ints dims;
-    for (auto [dim, extent] : llvm::enumerate(problem.extents))
-      if (!(dropUnitDims && extent == 1) &&
-          !(problem.isReduced(dim) && problem.hasNoElements()))
-        dims.push_back(static_cast<int64_t>(dim));
-    plan = planOver(problem, dims);
-    plan.emptiness = emptiness();
   }
 
   bool isQuickerToSort() const {
@@ -328,15 +303,9 @@ private:
     const Loop real = plan.loops.empty() ? Loop() : plan.loops.back();
     for (auto [index, loop] : llvm::enumerate(plan.loops)) {
       bool inVector = index == plan.laneLoop || loop.isStatic();
-      for (auto [operand, stride] : llvm::enumerate(loop.strides)) {
-        int64_t size = problem.operands[operand].elementSize;
-        bool isPosition = operand + 1 == loop.strides.size();
-        bool near = isNear(problem, operand, stride);
-        bool followsTile = real.isStatic() && real.strides[operand] == size &&
-                           stride == real.least * size;
-        if (stride != 0 && !((inVector || isPosition) && (near || followsTile)))
+      for (auto [operand, stride] : llvm::enumerate(loop.strides))
+        if (!isWorthKnowing(problem, real, operand, stride, inVector))
           stride = kDynamic;
-      }
     }
   }
 
@@ -352,6 +321,8 @@ Plan choosePlan(const Problem &problem, bool reorder) {
 }
 
 Encoding Plan::encodingOf(size_t operand) const {
+  if (llvm::is_contained(immediate, operand))
+    return Encoding::Immediate;
   if (llvm::is_contained(swapped, operand))
     return Encoding::Swapped;
   return llvm::is_contained(packed, operand) ? Encoding::Packed
@@ -363,6 +334,14 @@ std::optional<unsigned> Plan::innermostKeptLoop() const {
     if (!loops[index].reduced)
       return index;
   return std::nullopt;
+}
+
+bool Plan::isInOrder() const {
+  Ints dims;
+  for (const Loop &loop : loops)
+    if (loop.reduced)
+      llvm::append_range(dims, loop.dims);
+  return llvm::is_sorted(dims);
 }
 
 llvm::hash_code hash_value(const Plan &plan) { // NOLINT: LLVM looks for it.

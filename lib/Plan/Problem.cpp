@@ -23,6 +23,13 @@ Layout Layout::rowMajor(llvm::ArrayRef<int64_t> shape, int64_t elementSize) {
   return layout;
 }
 
+int64_t Problem::numElements() const {
+  int64_t count = 1;
+  for (int64_t extent : space())
+    count = saturatingMultiply(count, nominalExtent(extent));
+  return count;
+}
+
 int64_t Problem::bytesPerElement() const {
   int64_t bytes = 0;
   for (const Operand &input : inputs())

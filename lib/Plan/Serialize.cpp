@@ -42,6 +42,35 @@ struct ScalarEnumerationTraits<Emptiness> {
 };
 
 template <>
+struct ScalarEnumerationTraits<Route> {
+  static void enumeration(IO &io, Route &route) {
+    for (auto [index, name] : enumerate(kRouteNames))
+      io.enumCase(route, name, static_cast<Route>(index));
+  }
+};
+
+template <>
+struct MappingTraits<Grid> {
+  static void mapping(IO &io, Grid &grid) {
+    io.mapRequired("route", grid.route);
+    io.mapRequired("joined", grid.joined);
+    io.mapRequired("lanes", grid.lanes);
+    io.mapRequired("run", grid.run);
+    io.mapRequired("batch", grid.batch);
+    io.mapRequired("raggedLanes", grid.raggedLanes);
+    io.mapRequired("raggedRun", grid.raggedRun);
+    io.mapRequired("wide", grid.wide);
+    io.mapRequired("alignments", grid.alignments);
+  }
+
+  static std::string validate(IO &, Grid &grid) {
+    return std::min({grid.lanes, grid.run, grid.batch}) < 1
+               ? "a grid has a step of less than 1"
+               : "";
+  }
+};
+
+template <>
 struct MappingTraits<Buffer> {
   static void mapping(IO &io, Buffer &buffer) {
     io.mapRequired("dtype", buffer.dtype);
@@ -83,6 +112,11 @@ struct MappingTraits<Kernels> {
     io.mapRequired("emptiness", kernels.plan.emptiness);
     io.mapOptional("swapped", kernels.plan.swapped);
     io.mapOptional("packed", kernels.plan.packed);
+    io.mapOptional("immediate", kernels.plan.immediate);
+    io.mapOptional("grid", kernels.plan.grid);
+    io.mapOptional("steps", kernels.steps);
+    io.mapOptional("stateBytes", kernels.stateBytes, 0);
+    io.mapOptional("reports", kernels.reports, false);
   }
 };
 

@@ -141,6 +141,14 @@ Array Array::asTimes(uint32_t timeUnit) const {
   return copy;
 }
 
+Array Array::onDevice(int device) const {
+  if (device < 0 || device > INT16_MAX)
+    throw makeError(Error::Kind::Device, "there is no CUDA device {}", device);
+  Array copy = *this;
+  copy.ordinal = static_cast<int16_t>(device);
+  return copy;
+}
+
 void Array::requireNative(DType wanted) const {
   if (wanted != elementType)
     throw makeError(Error::Kind::Type, "the array holds {}, not {}",
@@ -152,6 +160,12 @@ void Array::requireNative(DType wanted) const {
 }
 
 void Array::read(const Shape &index, DType wanted, void *element) const {
+  if (ordinal >= 0)
+    throw makeError(
+        Error::Kind::Value,
+        "the array is on CUDA device {}; copyToHost gives one whose "
+        "elements can be read",
+        ordinal);
   bool isBit = elementEncoding == Encoding::Packed && wanted == DType::Bool;
   if (!isBit)
     requireNative(wanted);

@@ -56,10 +56,7 @@ void Binning::sweep(Kernel kernel, plan::Frame frame, void *table,
            context,
            [&](int64_t task) { kernel(frame.data(), table, task, task + 1); });
   if (frame[plan::FrameLayout::kVacant] != 0)
-    throw sizes.empty()
-        ? allSkipped()
-        : Error(Error::Kind::Empty, "a bin has no rows, and there is no init, "
-                                    "vacant or empty for its integer result");
+    throw vacantResult(!sizes.empty());
 }
 
 void Binning::clear(void *table, Origins origins,
@@ -113,9 +110,7 @@ Error Binning::pastTheEnd(plan::Frame &frame) const {
   size_t at = 0;
   while (keys[at] < sizes[at])
     ++at;
-  return makeError(Error::Kind::Value,
-                   "a row has the key {}, which is past the end of {} bins",
-                   keys[at], sizes[at]);
+  return runtime::pastTheEnd(keys[at], sizes[at]);
 }
 
 /// `scans` has those of the first table, then those of the second, and so on.

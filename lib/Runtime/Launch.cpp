@@ -16,9 +16,19 @@ void requireConforming(bool hasKernels, const plan::Plan &plan,
                     formatShape(problem.operands.front().strides));
 }
 
-Error allSkipped() {
-  return {Error::Kind::Empty, "an all-NaN or all-skipped slice has no position "
-                              "or other integer result"};
+Error vacantResult(bool ofBin) {
+  return {Error::Kind::Empty,
+          ofBin
+              ? "a bin has no rows, and there is no init, vacant or empty for "
+                "its integer result"
+              : "an all-NaN or all-skipped slice has no position or other "
+                "integer result"};
+}
+
+Error pastTheEnd(int64_t key, int64_t size) {
+  return makeError(Error::Kind::Value,
+                   "a row has the key {}, which is past the end of {} bins",
+                   key, size);
 }
 
 Launch::Launch(const plan::Kernels &kernels, const LoadedKernels &loaded,
@@ -51,7 +61,7 @@ void Launch::run(Origins origins, const Context &context) const {
     runTasks(tasks.outputPieces, tasks.mergeThreaded, context, calling(merge));
 
   if (filled[plan::FrameLayout::kVacant] != 0)
-    throw allSkipped();
+    throw vacantResult(/*ofBin=*/false);
 }
 
 } // namespace reduc::runtime

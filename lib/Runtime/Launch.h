@@ -19,7 +19,7 @@ struct LoadedKernels {
   Kernel clear = nullptr, finish = nullptr;
 };
 
-/// The address of each buffer of a schedule.
+/// The address of each buffer of a schedule, or the bits of an immediate.
 using Origins = llvm::ArrayRef<intptr_t>;
 
 /// A frame with the addresses of `operands` filled in.
@@ -36,6 +36,11 @@ inline bool isCancelled(const Context &context) {
          context.cancelled->load(std::memory_order_relaxed);
 }
 
+inline void throwIfCancelled(const Context &context) {
+  if (isCancelled(context))
+    throw Error(Error::Kind::Cancelled, "the call was cancelled");
+}
+
 /// Calls `task` on each number below `count`. Throws if the call is cancelled.
 void runTasks(int64_t count, bool threaded, const Context &context,
               std::invocable<int64_t> auto task) {
@@ -47,15 +52,15 @@ void runTasks(int64_t count, bool threaded, const Context &context,
     parallelFor(count, unlessCancelled, context);
   else
     llvm::for_each(llvm::seq(count), unlessCancelled);
-  if (isCancelled(context))
-    throw Error(Error::Kind::Cancelled, "the call was cancelled");
+  throwIfCancelled(context);
 }
 
 /// Throws if the kernels were compiled for another layout class.
 void requireConforming(bool hasKernels, const plan::Plan &plan,
                        const plan::Problem &problem);
 
-Error allSkipped();
+Error vacantResult(bool ofBin);
+Error pastTheEnd(int64_t key, int64_t size);
 
 /// A stage bound to the shapes and strides of its operands, but not yet to
 /// their addresses.

@@ -1,5 +1,6 @@
 #include "Runtime/Memory.h"
 
+#include "Runtime/Gpu.h"
 #include "Support/Format.h"
 #include "reduc/Plan/Plan.h"
 
@@ -90,18 +91,6 @@ std::shared_ptr<void> allocateOwn(size_t bytes) {
           std::free};
 }
 
-/// The first byte of an array, and the one after its last.
-std::pair<intptr_t, intptr_t> bounds(const Array &array) {
-  intptr_t first = originOf(array), last = first;
-  for (int dim = 0; dim < array.rank(); ++dim) {
-    int64_t reach = (array.shape()[dim] - 1) * array.strides()[dim];
-    (reach < 0 ? first : last) += reach;
-  }
-  if (array.encoding() == Encoding::Packed)
-    return {first >> 3, (last >> 3) + 1};
-  return {first, last + sizeOf(array.dtype())};
-}
-
 } // namespace
 
 std::shared_ptr<void> allocate(size_t bytes, const Context &context) {
@@ -115,20 +104,35 @@ std::shared_ptr<void> allocate(size_t bytes, const Context &context) {
 
 Array allocateArray(DType dtype, const Shape &shape,
                     const std::optional<Strides> &strides,
-                    const Context &context) {
+                    const Context &context, const Gpu *gpu) {
   int64_t bytes = sizeOf(dtype);
   if (llvm::MulOverflow(bytes, countElements(shape), bytes))
     throw makeError(Error::Kind::Memory,
                     "an array of {} with shape {} has more than 2^63 bytes",
                     dtype, shape.str());
-  std::shared_ptr<void> memory = allocate(bytes, context);
+  std::shared_ptr<void> memory =
+      gpu ? gpu->allocate(bytes, context) : allocate(bytes, context);
   void *data = memory.get();
-  return {data, dtype, shape, strides, std::move(memory)};
+  Array array(data, dtype, shape, strides, std::move(memory));
+  if (gpu)
+    return array.onDevice(gpu->getOrdinal());
+  return array;
+}
+
+std::pair<intptr_t, intptr_t> boundsOf(const Array &array) {
+  intptr_t first = originOf(array), last = first;
+  for (int dim = 0; dim < array.rank(); ++dim) {
+    int64_t reach = (array.shape()[dim] - 1) * array.strides()[dim];
+    (reach < 0 ? first : last) += reach;
+  }
+  if (array.encoding() == Encoding::Packed)
+    return {first >> 3, (last >> 3) + 1};
+  return {first, last + sizeOf(array.dtype())};
 }
 
 bool mayOverlap(const Array &a, const Array &b) {
-  auto [firstOfA, endOfA] = bounds(a);
-  auto [firstOfB, endOfB] = bounds(b);
+  auto [firstOfA, endOfA] = boundsOf(a);
+  auto [firstOfB, endOfB] = boundsOf(b);
   return a.size() > 0 && b.size() > 0 && firstOfA < endOfB && firstOfB < endOfA;
 }
 

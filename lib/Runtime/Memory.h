@@ -5,6 +5,8 @@
 
 namespace reduc::runtime {
 
+class Gpu;
+
 /// Throws if an extent is negative, or their product overflows.
 int64_t countElements(const Shape &shape);
 
@@ -14,7 +16,7 @@ std::shared_ptr<void> allocate(size_t bytes, const Context &context);
 /// A new array, its elements not set. Its strides must leave no gaps.
 Array allocateArray(DType dtype, const Shape &shape,
                     const std::optional<Strides> &strides,
-                    const Context &context);
+                    const Context &context, const Gpu *gpu = nullptr);
 
 /// The address of the first element, in the unit of the strides.
 inline intptr_t originOf(const Array &array) {
@@ -22,6 +24,9 @@ inline intptr_t originOf(const Array &array) {
   return array.encoding() == Encoding::Packed ? 8 * address + array.bitOffset()
                                               : address;
 }
+
+/// The first byte of an array that has elements, and the one after its last.
+std::pair<intptr_t, intptr_t> boundsOf(const Array &array);
 
 /// Whether the two could share a byte; exact only to the ends of each.
 bool mayOverlap(const Array &a, const Array &b);

@@ -46,13 +46,25 @@ struct CpuPipelineOptions : mlir::PassPipelineOptions<CpuPipelineOptions> {
 void buildCpuPipeline(mlir::OpPassManager &manager,
                       const CpuPipelineOptions &options);
 
+struct NvptxPipelineOptions : mlir::PassPipelineOptions<NvptxPipelineOptions> {
+  Option<unsigned> sm{*this, "sm",
+                      llvm::cl::desc("The compute capability, times 10"),
+                      llvm::cl::init(70)};
+  Option<bool> fuse{*this, "fuse", llvm::cl::desc("Run reduc-fuse"),
+                    llvm::cl::init(true)};
+};
+
+/// The same for a GPU, down to the LLVM and NVVM dialects.
+void buildNvptxPipeline(mlir::OpPassManager &manager,
+                        const NvptxPipelineOptions &options);
+
 /// Marks the constant that a host function becomes: its serialised schedule.
 inline constexpr llvm::StringLiteral kScheduleAttrName = "reduc.schedule";
 
 /// Registers every dialect that the pipeline reads or writes.
 void registerDialects(mlir::DialectRegistry &registry);
 
-/// Registers every pass of reduc, and `reduc-cpu-pipeline`.
+/// Registers every pass of reduc, and the two pipelines.
 void registerPasses();
 
 } // namespace reduc::ir

@@ -3,6 +3,43 @@
 
 include "mlir/Pass/PassBase.td"
 
+def Distribute : Pass<"reduc-distribute", "::mlir::ModuleOp"> {
+  let summary = "Turn each reduction into kernels for the threads of a GPU";
+  let description = [{
+    It takes the place of `reduc-order-loops`, and orders loops as that does.
+    Each kernel is what one thread of a grid runs, by one of five routes:
+
+    - **Teams.** A thread chains its share of an output, a batch of wide loads
+      at a time, and a `reduc.join` combines the shares. Where blocks share an
+      output too, they leave states for a second kernel of the same form.
+    - **Shortlist.** For the best n that registers cannot hold, a block lists
+      in shared memory what beats the worst so far, and sorts a full list.
+    - **Atomics.** Bins with one commutative op for each field. A thread
+      combines the rows that follow one another into a bin, and a block keeps
+      the bins that it meets first in shared memory.
+    - **Winners.** Bins that select. A cell holds the number of its best row,
+      or of n, and only a row that beats what it reads there tries an atomic.
+    - **Partition.** Any other bins. A stable radix sort brings the rows of
+      each together, and they are combined in order.
+
+    The passes that follow are the CPU's: `reduc-split` gives batches their
+    block forms, and `reduc-vectorize` makes lanes of a thread's outputs.
+  }];
+  let dependentDialects = ["::mlir::gpu::GPUDialect",
+                           "::reduc::ir::ReducDialect"];
+}
+
+def LowerJoins : Pass<"reduc-lower-joins", "::mlir::ModuleOp"> {
+  let summary = "Pass states between threads by shuffles and shared memory";
+  let description = [{
+    A `reduc.join` becomes a loop over its distances. Any state is taken apart
+    into 32-bit words, which move within a warp by `gpu.shuffle`, and between
+    warps through shared memory.
+  }];
+  let dependentDialects = ["::mlir::gpu::GPUDialect",
+                           "::reduc::ir::ReducDialect"];
+}
+
 def LowerToLoops : Pass<"reduc-lower-to-loops", "::mlir::ModuleOp"> {
   let summary = "Lower what is left to plain loops";
   let description = [{
@@ -35,7 +72,9 @@ def ExpandArithmetic : Pass<"reduc-expand-arithmetic", "::mlir::ModuleOp"> {
     Option<"nativeRounding", "native-rounding", "bool", "false",
            "Whether the target has floor and ceil instructions">,
     Option<"nativeLdexp", "native-ldexp", "bool", "false",
-           "Whether the target scales by a power of two in one instruction">
+           "Whether the target scales by a power of two in one instruction">,
+    Option<"nativeExtrema", "native-extrema", "bool", "false",
+           "Whether the target has float32's minimumf and maximumf">
   ];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",
                            "::reduc::ir::ReducDialect"];
@@ -50,6 +89,19 @@ def ConvertToLLVM : Pass<"reduc-convert-to-llvm", "::mlir::ModuleOp"> {
   }];
   let dependentDialects = ["::mlir::cf::ControlFlowDialect",
                            "::mlir::LLVM::LLVMDialect",
+                           "::reduc::ir::ReducDialect"];
+}
+
+def ConvertToNVVM : Pass<"reduc-convert-to-nvvm", "::mlir::ModuleOp"> {
+  let summary = "Convert a GPU's kernels to the LLVM and NVVM dialects";
+  let description = [{
+    As `reduc-convert-to-llvm`, but that the frame is passed by value. Each
+    element is loaded on its own, with all that is known of its alignment,
+    and LLVM makes wide loads of those that are adjacent.
+  }];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::NVVM::NVVMDialect",
                            "::reduc::ir::ReducDialect"];
 }
 

@@ -25,6 +25,8 @@ def Fuse : Reduc_Pass<"reduc-fuse"> {
       `reduc.map` of its own, if that saves work or memory traffic.
     - **Finishes** a reduction with each map that reads its results alone.
   }];
+  let options = [Option<"joinBins", "join-bins", "bool", "true",
+      "Whether to join bins; a GPU has a faster route for each alone">];
 }
 
 def Resume : Reduc_Pass<"reduc-resume"> {

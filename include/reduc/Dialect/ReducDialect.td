@@ -48,6 +48,24 @@ def Reduc_OrderAttr : EnumAttr<Reduc_Dialect, Reduc_OrderClass, "order"> {
   let summary = "commutative, associative or fold";
 }
 
+def Reduc_AtomicKind : I32Enum<"AtomicKind", "what an atomic does", [
+    I32EnumCase<"Load", 0, "load">,
+    I32EnumCase<"SwapIf", 1, "swap_if">,
+    I32EnumCase<"Add", 2, "add">,
+    I32EnumCase<"And", 3, "and">,
+    I32EnumCase<"Or", 4, "or">,
+    I32EnumCase<"Xor", 5, "xor">,
+    I32EnumCase<"MinS", 6, "mins">,
+    I32EnumCase<"MaxS", 7, "maxs">,
+    I32EnumCase<"MinU", 8, "minu">,
+    I32EnumCase<"MaxU", 9, "maxu">]> {
+  let cppNamespace = "::reduc::ir";
+}
+
+def Reduc_AtomicKindAttr : EnumAttr<Reduc_Dialect, Reduc_AtomicKind, "atomic"> {
+  let summary = "load, swap_if, add, and, or, xor, mins, maxs, minu or maxu";
+}
+
 def Reduc_LayoutAttr : AttrDef<Reduc_Dialect, "Layout"> {
   let mnemonic = "layout";
   let summary = "An example of how an argument or result lies in memory";
@@ -60,6 +78,9 @@ def Reduc_LayoutAttr : AttrDef<Reduc_Dialect, "Layout"> {
 
     A scalar that is a number of bins has its example in `value`.
 
+    For a GPU, an `immediate` has one element, which is passed by value, as a
+    scalar with no layout is. An address is taken to be `aligned` to 16 bytes.
+
     The JIT sets it from the arrays of each call, replacing what was written.
 
     ```mlir
@@ -69,7 +90,8 @@ def Reduc_LayoutAttr : AttrDef<Reduc_Dialect, "Layout"> {
   }];
   let parameters = (ins ArrayRefParameter<"int64_t">:$shape,
                         ArrayRefParameter<"int64_t">:$strides,
-                        "::reduc::Encoding":$encoding, "int64_t":$value);
+                        "::reduc::Encoding":$encoding, "int64_t":$value,
+                        "int64_t":$alignment);
   let hasCustomAssemblyFormat = 1;
 }
 
@@ -84,8 +106,14 @@ def Reduc_PlanAttr : AttrDef<Reduc_Dialect, "Plan"> {
     `banded`, the distance to `prefetch` at, whether the best n are `heaps`,
     how many of the last loops run over `bins` and whether to look for a `hot`
     one, whether tasks leave states to be `merged`, whether the reduced dims are
-    `maybe_empty` or `empty`, and the `swapped` and `packed` operands. A plan with bins has two more strides in
-    each loop: of the row and the column of a cell in the table.
+    `maybe_empty` or `empty`, and the `swapped`, `packed`
+    and `immediate` operands. A plan with bins has two more strides in each
+    loop: of the row and the column of a cell in the table.
+
+    A GPU's plan ends in its `grid`: the route, whether threads are `joined`,
+    a thread's `lanes`, `run` and `batch`, which of the first two are `ragged`,
+    whether elements are numbered in `wide` integers, and how each operand is
+    `aligned`.
 
     ```mlir
     #reduc.plan<reduced [0] runs 1 to ? strides [?, 0, 0],

@@ -301,7 +301,7 @@ def Reduc_RequireOp : Reduc_Op<"require"> {
 def Reduc_YieldOp : Reduc_Op<"yield", [
     Pure, Terminator, AttrSizedOperandSegments,
     ParentOneOf<["ReduceOp", "BinOp", "MapOp", "ChainOp", "EachOp",
-                 "ForLanesOp"]>]> {
+                 "ForLanesOp", "JoinOp"]>]> {
   let summary = "Ends a region with its values";
   let description = [{
     In `map`, an element is skipped unless the condition after `if` is true. In
@@ -365,6 +365,10 @@ def Reduc_LaunchOp : Reduc_Op<"launch", [
 
     A kernel is a function of `(%frame, %scratch, %firstTask, %endTask)`. Until
     the launch is `split`, there is one task.
+
+    On a GPU, each kernel is launched once, as a grid of blocks. A partition
+    has further `steps`, and takes the range of rows that it sorts in place of
+    tasks. The host waits only for a launch that `reports` errors in the data.
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs,
                        Variadic<AnyRankedTensor>:$inits,
@@ -378,13 +382,16 @@ def Reduc_LaunchOp : Reduc_Op<"launch", [
                        OptionalAttr<FlatSymbolRefAttr>:$merge,
                        OptionalAttr<FlatSymbolRefAttr>:$empty,
                        OptionalAttr<FlatSymbolRefAttr>:$clear,
-                       OptionalAttr<FlatSymbolRefAttr>:$finish);
+                       OptionalAttr<FlatSymbolRefAttr>:$finish,
+                       OptionalAttr<FlatSymbolRefArrayAttr>:$steps,
+                       UnitAttr:$reports);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{
     $inputs (`init` $inits^)? (`scalars` $scalars^)?
     (`into` ` ` `(` $sizes^ `:` type($sizes) `)`)?
     (`split` $split^)? (`clear` $clear^)? (`main` $main^)? (`merge` $merge^)?
     (`finish` $finish^)? (`empty` $empty^)?
+    (`steps` $steps^)? (`reports` $reports^)?
     `\n` ` ` qualified($plan)
     `\n` $order `dims` $dims (`keepdims` $keepdims^)? attr-dict
     `:` type($inputs) (`init` type($inits)^)? (`scalars` type($scalars)^)?
@@ -476,6 +483,66 @@ def Reduc_ChainOp : Reduc_Op<"chain", [
   }];
 }
 
+def Reduc_JoinOp : Reduc_Op<"join", [
+    MemoryEffects<[MemRead, MemWrite]>, AllTypesMatch<["state", "results"]>]> {
+  let summary = "Combines the states of a team of GPU threads";
+  let description = [{
+    For each distance that is a power of two in the range, a thread combines
+    its state with that of the thread so far after it, if that is `within` its
+    reach. So the tree is fixed, left operands stay left, and the first thread
+    of a team ends with the whole. Every thread of a block must take part.
+
+    The region works on scalars, even where the states have lanes.
+
+    ```mlir
+    %all = reduc.join %own from %width to %span within %reach : f64 {
+    ^bb0(%left: f64, %right: f64):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<AnyType>:$state, I64:$nearest, I64:$end,
+                       I64:$reach);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$combine);
+  let assemblyFormat = [{
+    $state `from` $nearest `to` $end `within` $reach `:` type($state)
+    attr-dict-with-keyword $combine
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Reduc_AtomicOp : Reduc_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Reads a word that GPU threads share, and may change it";
+  let description = [{
+    It gives what the word held, and orders nothing else. `swap_if` takes the
+    value to expect and the one to leave. `load` takes none, and may give a
+    value that another block has since replaced.
+
+    ```mlir
+    %old = reduc.atomic add %table[%at] (%x : f64) : f64
+    ```
+  }];
+  let arguments = (ins Reduc_AtomicKindAttr:$kind, Reduc_Pointer:$base,
+                       I64:$offset, Variadic<AnyType>:$values);
+  let results = (outs AnyTypeOf<[I32, I64, F64]>:$result);
+  let assemblyFormat = [{
+    $kind $base `[` $offset `]` (` ` `(` $values^ `:` type($values) `)`)?
+    attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Reduc_PeersOp : Reduc_Op<"peers", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "A bit for each thread of the warp that has the same value";
+  let description = [{
+    Every thread of the warp must take part.
+  }];
+  let arguments = (ins I32:$value);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value attr-dict";
+}
+
 def Reduc_ForLanesOp : Reduc_Op<"for_lanes", [
     RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
   let summary = "Scalar code for the lanes where a condition holds";
@@ -537,7 +604,10 @@ def Reduc_ParamOp : Reduc_Op<"param", [
 
 def Reduc_LocalOp : Reduc_Op<"local", [MemoryEffects<[MemAlloc]>]> {
   let summary = "Bytes on the kernel's stack";
-  let description = [{ They are aligned to a cache line, and not set. }];
+  let description = [{
+    They are aligned to a cache line, and not set. On a GPU they are in shared
+    memory, so the threads of a block have the same ones.
+  }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes);
   let results = (outs Reduc_Pointer:$result);
   let assemblyFormat = "$bytes attr-dict";
@@ -584,13 +654,19 @@ def Reduc_LoadOp : Reduc_Op<"load", [
 
     With `packed`, each element is one bit, least significant first, and the
     base and offset both count bits.
+
+    On a GPU, elements are aligned to their size. With `aligned`, what is known
+    instead is that the base and each term of the offset are multiples of that,
+    apart from a constant that is added to an index with a constant stride.
   }];
   let arguments = (ins Reduc_Pointer:$base, SignlessIntegerLike:$offset,
                        UnitAttr:$swapped, UnitAttr:$packed,
+                       OptionalAttr<I64Attr>:$aligned,
                        OptionalAttr<I64Attr>:$prefetch);
   let results = (outs Reduc_Stored:$result);
   let assemblyFormat = [{
     $base `[` $offset `]` (`swapped` $swapped^)? (`packed` $packed^)?
+    (`aligned` $aligned^)?
     (`prefetch` $prefetch^)? attr-dict `:` type($result)
   }];
   let hasVerifier = 1;
@@ -602,9 +678,11 @@ def Reduc_StoreOp : Reduc_Op<"store", [
   let description = [{ The counterpart of `reduc.load`. }];
   let arguments = (ins Reduc_Stored:$value, Reduc_Pointer:$base,
                        SignlessIntegerLike:$offset, UnitAttr:$swapped,
+                       OptionalAttr<I64Attr>:$aligned,
                        OptionalAttr<I64Attr>:$prefetch);
   let assemblyFormat = [{
     $value `,` $base `[` $offset `]` (`swapped` $swapped^)?
+    (`aligned` $aligned^)?
     (`prefetch` $prefetch^)? attr-dict `:` type($value)
   }];
 }

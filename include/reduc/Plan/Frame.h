@@ -24,6 +24,29 @@ enum class TableSlot : uint8_t {
   BadKeys,
 };
 
+/// What a GPU's kernels are told, after all that others are. Their first slot
+/// holds the address of the flag, which one more than each key of a row that is
+/// past the end follows.
+enum class GridSlot : uint8_t {
+  /// The base-2 logarithms of the two.
+  Team,
+  Width,
+  /// For bins these are the cells and the rows, and a part is a block's rows.
+  Units,
+  Runs,
+  RunsPerPart,
+  Parts,
+  /// The width of a table.
+  Columns,
+  /// A partition's arrays, the digit that it sorts by, and how many rows lie
+  /// between two states of the tree's present level.
+  Pairs,
+  SortedPairs,
+  Totals,
+  Shift,
+  Stride,
+};
+
 /// Numbers the 8-byte slots of a frame.
 class FrameLayout {
 public:
@@ -44,6 +67,9 @@ public:
     return 1 + numOperands + numLoops * (3 + numOperands);
   }
   size_t ofTable(size_t numLoops, TableSlot slot) const {
+    return size(numLoops) + static_cast<size_t>(slot);
+  }
+  size_t ofGrid(size_t numLoops, GridSlot slot) const {
     return size(numLoops) + static_cast<size_t>(slot);
   }
 

@@ -34,6 +34,38 @@ struct Loop {
 /// Whether the reduced dims hold no elements.
 enum class Emptiness : uint8_t { Never, Maybe, Always };
 
+/// The traversals that a GPU has.
+enum class Route : uint8_t {
+  Teams,     ///< Over dims: threads reduce shares of an output, and join them.
+  Shortlist, ///< The best n, for a large n: a block sorts its candidates.
+  Atomics,   ///< Bins whose fields each take an atomic op.
+  Winners,   ///< Bins that hold the numbers of their best rows.
+  Partition, ///< Any other bins, whose rows are sorted by key first.
+};
+
+inline constexpr const char *kRouteNames[] = {"teams", "shortlist", "atomics",
+                                              "winners", "partition"};
+
+/// What is compiled into a GPU's kernels. `Grid.h` has the rest.
+struct Grid {
+  Route route = Route::Teams;
+  /// Whether threads may share an output.
+  bool joined = false;
+  /// The adjacent outputs of `laneLoop` that each thread has.
+  int64_t lanes = 1;
+  /// The adjacent elements of the last reduced loop that it takes together, and
+  /// how many such runs it loads before it combines any.
+  int64_t run = 1, batch = 1;
+  /// Whether those loops may end in part of a step.
+  bool raggedLanes = false, raggedRun = false;
+  /// Whether it takes 64 bits to number the elements.
+  bool wide = false;
+  /// For each operand in memory, of where a thread's steps begin.
+  Ints alignments;
+
+  bool operator==(const Grid &) const = default;
+};
+
 struct Plan {
   /// From the largest strides to the smallest.
   llvm::SmallVector<Loop, 3> loops;
@@ -58,10 +90,14 @@ struct Plan {
   bool merged = false;
   Emptiness emptiness = Emptiness::Never;
   /// The operands of each encoding but the native one.
-  Ints swapped, packed;
+  Ints swapped, packed, immediate;
+  /// If it is for a GPU.
+  std::optional<Grid> grid;
 
   Encoding encodingOf(size_t operand) const;
   std::optional<unsigned> innermostKeptLoop() const;
+  /// Whether the reduced loops meet the elements in their logical order.
+  bool isInOrder() const;
   bool operator==(const Plan &) const = default;
 };
 

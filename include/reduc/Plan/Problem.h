@@ -17,6 +17,9 @@ inline constexpr int64_t kDynamic = std::numeric_limits<int64_t>::min();
 
 using Ints = llvm::SmallVector<int64_t, 4>;
 
+/// Of one GPU thread. Whatever reduc allocates is aligned to it.
+inline constexpr int64_t kWidestLoadBytes = 16;
+
 /// Where the elements of an array lie.
 struct Layout {
   Ints shape;
@@ -24,6 +27,8 @@ struct Layout {
   Encoding encoding = Encoding::Native;
   /// Of a scalar that is a number of bins.
   int64_t value = kDynamic;
+  /// A power of two that divides the address. Only a GPU cares.
+  int64_t alignment = kWidestLoadBytes;
 
   static Layout rowMajor(llvm::ArrayRef<int64_t> shape, int64_t elementSize);
 };
@@ -34,6 +39,14 @@ struct Operand {
   int64_t elementSize = 0;
   Ints strides;
   Encoding encoding = Encoding::Native;
+  int64_t alignment = kWidestLoadBytes;
+};
+
+/// What `combine` does, as far as that lets threads share a state.
+enum class Update : uint8_t {
+  General,
+  Fieldwise, ///< One commutative op for each field.
+  Selection, ///< It gives one of its two states, whole.
 };
 
 /// All that a plan may know of a reducer.
@@ -53,6 +66,7 @@ struct Traits {
   /// Whether states can be moved to later positions, as they must be to merge
   /// ones that each counted from 0.
   bool canShift = false;
+  Update update = Update::General;
 };
 
 /// The operands that have strides but no memory: the position, and for bins the
@@ -81,6 +95,8 @@ struct Problem {
   }
   bool hasNoElements() const { return hasZeroExtent(/*reduced=*/true); }
   bool hasNoOutputs() const { return hasZeroExtent(/*reduced=*/false); }
+  /// Of the shape that the inputs broadcast to, with nominal extents.
+  int64_t numElements() const;
   /// The input bytes behind one point of the iteration space.
   int64_t bytesPerElement() const;
   /// The input that covers the most memory, and so decides the loop order.

@@ -35,6 +35,15 @@ struct Kernels {
   std::string main, merge, empty;
   /// For bins, these come before and after.
   std::string clear, finish;
+
+  // The rest is for a GPU.
+
+  /// Of a partition: those that count, sum, scatter and gather.
+  std::vector<std::string> steps = {};
+  /// What a state takes in scratch memory, or a cell in its table.
+  int64_t stateBytes = 0;
+  /// Whether one may find an error in the data, so that the host must wait.
+  bool reports = false;
 };
 
 /// A boolean of rank 0, which must be true.

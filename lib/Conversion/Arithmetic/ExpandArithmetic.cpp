@@ -233,6 +233,9 @@ struct ExpandArithmeticPass : impl::ExpandArithmeticBase<ExpandArithmeticPass> {
       expandHalves(kernel, nativeHalf);
       hoistBranchingFormulas(kernel);
       kernel.walk([&](Operation *op) {
+        if (nativeExtrema && isa<arith::MaximumFOp, arith::MinimumFOp>(op) &&
+            getElementTypeOrSelf(op->getResult(0)).isF32())
+          return dropFlags(op);
         expand(op, {nativeFma, nativeRounding, nativeLdexp});
       });
     }

@@ -1,6 +1,6 @@
 #include "reduc/Conversion/Passes.h"
 
-#include "Conversion/ToLLVM/Memory.h"
+#include "Conversion/ToLLVM/ConvertToLLVM.h"
 #include "Dialect/Transforms/Host.h"
 #include "Dialect/Transforms/Kernel.h"
 
@@ -8,7 +8,6 @@
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
-#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
@@ -44,31 +43,51 @@ LogicalResult replaceBySchedule(func::FuncOp function) {
 
 struct ConvertToLLVMPass : impl::ConvertToLLVMBase<ConvertToLLVMPass> {
   void runOnOperation() override {
-    for (func::FuncOp function : hostFunctions(getOperation()))
-      if (failed(replaceBySchedule(function)))
-        return signalPassFailure();
-
-    SmallVector<Operation *> kernels;
-    for (func::FuncOp kernel : kernelsOf(getOperation())) {
-      if (failed(lowerMemory(kernel)))
-        return signalPassFailure();
-      tidy(kernel);
-      kernels.push_back(kernel);
-    }
-
-    LLVMTypeConverter types(&getContext());
-    RewritePatternSet patterns(&getContext());
-    populateSCFToControlFlowConversionPatterns(patterns);
-    arith::populateArithToLLVMConversionPatterns(types, patterns);
-    cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
-    populateFuncToLLVMConversionPatterns(types, patterns);
-    populateMathToLLVMConversionPatterns(types, patterns);
-    populateVectorToLLVMConversionPatterns(types, patterns);
-    if (failed(applyFullConversion(kernels, LLVMConversionTarget(getContext()),
-                                   std::move(patterns))))
+    WalkResult forGpu = getOperation().walk([](Operation *op) -> WalkResult {
+      if (!op->hasAttr(kThreadAttrName))
+        return WalkResult::advance();
+      return op->emitOpError("was lowered for a GPU; for the CPU, use the IR "
+                             "as it was before the passes");
+    });
+    if (forGpu.wasInterrupted() || failed(convertKernels(getOperation())))
       signalPassFailure();
   }
 };
 
 } // namespace
+
+LogicalResult
+convertKernels(ModuleOp module, MemoryLowering own,
+               function_ref<void(LLVMTypeConverter &, RewritePatternSet &,
+                                 ConversionTarget &)>
+                   addPatterns) {
+  for (func::FuncOp function : hostFunctions(module))
+    if (failed(replaceBySchedule(function)))
+      return failure();
+
+  SmallVector<Operation *> kernels;
+  for (func::FuncOp kernel : kernelsOf(module)) {
+    if (failed(lowerMemory(kernel, own)))
+      return failure();
+    tidy(kernel);
+    kernels.push_back(kernel);
+  }
+
+  LLVMTypeConverter types(module.getContext());
+  RewritePatternSet patterns(module.getContext());
+  LLVMConversionTarget target(*module.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  populateFuncToLLVMConversionPatterns(types, patterns);
+  // A GPU's own patterns for math would call libdevice.
+  populateMathToLLVMConversionPatterns(types, patterns,
+                                       /*approximateLog1p=*/true,
+                                       /*benefit=*/2);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+  if (addPatterns)
+    addPatterns(types, patterns, target);
+  return applyFullConversion(kernels, target, std::move(patterns));
+}
+
 } // namespace reduc::ir

@@ -30,24 +30,6 @@ constexpr int64_t kMaxSpanPerLane = 4;
 /// Up to this many rows, picking each out of a dense tile beats transposing.
 constexpr int64_t kMaxShuffledRows = 4;
 
-std::optional<int64_t> constantOf(Value value) {
-  APInt bits;
-  if (matchPattern(value, m_ConstantInt(&bits)))
-    return bits.getSExtValue();
-  return std::nullopt;
-}
-
-/// The index of `lane` in each dim of `offset`'s lanes.
-plan::Ints coordinates(OffsetOp offset, int64_t lane) {
-  plan::Ints indices(offset.getLanes().value_or(ArrayRef<int64_t>()));
-  for (int64_t &index : llvm::reverse(indices)) {
-    int64_t count = index;
-    index = lane % count;
-    lane /= count;
-  }
-  return indices;
-}
-
 /// The addresses of a vector's lanes.
 class Access {
 public:
@@ -278,6 +260,23 @@ private:
 };
 
 } // namespace
+
+std::optional<int64_t> constantOf(Value value) {
+  APInt bits;
+  if (matchPattern(value, m_ConstantInt(&bits)))
+    return bits.getSExtValue();
+  return std::nullopt;
+}
+
+plan::Ints coordinates(OffsetOp offset, int64_t lane) {
+  plan::Ints indices(offset.getLanes().value_or(ArrayRef<int64_t>()));
+  for (int64_t &index : llvm::reverse(indices)) {
+    int64_t count = index;
+    index = lane % count;
+    lane /= count;
+  }
+  return indices;
+}
 
 Value firstLane(Emitter &b, OffsetOp offset) {
   Value sum = b.index(0);

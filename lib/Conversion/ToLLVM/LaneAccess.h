@@ -6,6 +6,10 @@
 
 namespace reduc::ir {
 
+/// The index of `lane` in each dim of `offset`'s lanes.
+plan::Ints coordinates(OffsetOp offset, int64_t lane);
+std::optional<int64_t> constantOf(mlir::Value value);
+
 /// The offset of lane 0.
 mlir::Value firstLane(Emitter &b, OffsetOp offset);
 /// The offset of each lane.

@@ -24,24 +24,12 @@ Value frameSlot(Emitter &b, Value frame, size_t slot) {
                  b.index(static_cast<int64_t>(slot * sizeof(int64_t))));
 }
 
-Value swapBytes(Emitter &b, Value value) {
-  int64_t size = byteSize(value.getType());
-  if (size == 1)
-    return value;
-  Value bits = b.convert<arith::BitcastOp>(value, b.getIntegerType(8 * size));
-  Values rows = rowsOf(b, bits);
-  for (Value &row : rows)
-    row = b.make<LLVM::ByteSwapOp>(row);
-  return b.convert<arith::BitcastOp>(fromRows(b, bits.getType(), rows),
-                                     getElementTypeOrSelf(value));
-}
-
 // Pointer operands are read by number, since their type is LLVM's by now.
 
 Value lower(Emitter &b, ParamOp op) {
   Type type = isa<PointerType>(op.getType()) ? pointerType(b) : op.getType();
-  return b.make<LLVM::LoadOp>(type,
-                              frameSlot(b, op->getOperand(0), op.getSlot()));
+  return b.make<LLVM::LoadOp>(
+      type, frameSlot(b, op->getOperand(0), op.getSlot()), alignof(int64_t));
 }
 
 Value lower(Emitter &b, LocalOp op) {
@@ -100,7 +88,19 @@ LogicalResult lowerRow(RowOp op) {
 
 } // namespace
 
-LogicalResult lowerMemory(func::FuncOp kernel) {
+Value swapBytes(Emitter &b, Value value) {
+  int64_t size = byteSize(value.getType());
+  if (size == 1)
+    return value;
+  Value bits = b.convert<arith::BitcastOp>(value, b.getIntegerType(8 * size));
+  Values rows = rowsOf(b, bits);
+  for (Value &row : rows)
+    row = b.make<LLVM::ByteSwapOp>(row);
+  return b.convert<arith::BitcastOp>(fromRows(b, bits.getType(), rows),
+                                     getElementTypeOrSelf(value));
+}
+
+LogicalResult lowerMemory(func::FuncOp kernel, MemoryLowering own) {
   Emitter b(kernel);
   for (Value argument : kernel.getArguments())
     if (isa<PointerType>(argument.getType()))
@@ -109,15 +109,23 @@ LogicalResult lowerMemory(func::FuncOp kernel) {
                                    kernel.getResultTypes()));
 
   kernel.walk([&](Operation *op) {
-    TypeSwitch<Operation *>(op)
-        .Case<CompactOp, ParamOp, PrefetchOp, LocalOp, LoadOp, StoreOp,
-              VacantIfOp>([&](auto known) {
-          b.setInsertionPoint(op);
-          if (Value result = lower(b, known))
-            op->getResult(0).replaceAllUsesWith(result);
-          op->erase();
-        });
+    b.setInsertionPoint(op);
+    FailureOr<Value> result = failure();
+    if (own)
+      result = own(b, op);
+    if (failed(result))
+      result =
+          TypeSwitch<Operation *, FailureOr<Value>>(op)
+              .Case<CompactOp, ParamOp, PrefetchOp, LocalOp, LoadOp, StoreOp,
+                    VacantIfOp>([&](auto known) { return lower(b, known); })
+              .Default(failure());
+    if (failed(result))
+      return;
+    if (*result)
+      op->getResult(0).replaceAllUsesWith(*result);
+    op->erase();
   });
+
   // The offsets that loads and stores have not looked through are positions.
   kernel.walk([&](OffsetOp offset) {
     b.setInsertionPoint(offset);

@@ -63,6 +63,11 @@ static LogicalResult verifyLayout(Operation *op, Type type,
   if (layout.getEncoding() == Encoding::Packed &&
       (!scalarType(type).isInteger(1) || isResult))
     return op->emitError() << "only an argument of i1 may be packed";
+  if (layout.getEncoding() == Encoding::Immediate && isResult)
+    return op->emitError() << "only an argument may be immediate";
+  if (!llvm::isPowerOf2_64(layout.getAlignment()) ||
+      layout.getAlignment() > plan::kWidestLoadBytes)
+    return op->emitError() << "a layout is aligned to 1, 2, 4, 8 or 16 bytes";
   return success();
 }
 
@@ -89,24 +94,69 @@ Attribute LayoutAttr::parse(AsmParser &parser, Type) {
       parseInts(parser, shape) || parser.parseKeyword("strides") ||
       parseInts(parser, strides))
     return {};
-  Encoding encoding = accept(parser, "swapped")  ? Encoding::Swapped
-                      : accept(parser, "packed") ? Encoding::Packed
-                                                 : Encoding::Native;
-  int64_t value = plan::kDynamic;
-  if ((accept(parser, "value") && parser.parseInteger(value)) ||
+  Encoding encoding = accept(parser, "swapped")     ? Encoding::Swapped
+                      : accept(parser, "packed")    ? Encoding::Packed
+                      : accept(parser, "immediate") ? Encoding::Immediate
+                                                    : Encoding::Native;
+  int64_t value = plan::kDynamic, alignment = plan::kWidestLoadBytes;
+  if ((accept(parser, "aligned") && parser.parseInteger(alignment)) ||
+      (accept(parser, "value") && parser.parseInteger(value)) ||
       parser.parseGreater())
     return {};
-  return get(parser.getContext(), shape, strides, encoding, value);
+  return get(parser.getContext(), shape, strides, encoding, value, alignment);
 }
 
 void LayoutAttr::print(AsmPrinter &printer) const {
   printer << "<shape " << formatInts(getShape()) << " strides "
           << formatInts(getStrides())
           << (getEncoding() == Encoding::Swapped ? " swapped" : "")
-          << (getEncoding() == Encoding::Packed ? " packed" : "");
+          << (getEncoding() == Encoding::Packed ? " packed" : "")
+          << (getEncoding() == Encoding::Immediate ? " immediate" : "");
+  if (getAlignment() != plan::kWidestLoadBytes)
+    printer << " aligned " << getAlignment();
   if (getValue() != plan::kDynamic)
     printer << " value " << getValue();
   printer << '>';
+}
+
+static ParseResult parseGrid(AsmParser &parser, plan::Grid &grid) {
+  const auto *route = llvm::find_if(
+      plan::kRouteNames, [&](StringRef name) { return accept(parser, name); });
+  if (route == std::end(plan::kRouteNames))
+    return parser.emitError(parser.getCurrentLocation(),
+                            "expected the route of a grid");
+  grid.route = static_cast<plan::Route>(route - plan::kRouteNames);
+  grid.joined = accept(parser, "joined");
+  auto parseStep = [&](StringRef name, int64_t &step, bool *ragged) {
+    if (accept(parser, name) && parser.parseInteger(step))
+      return false;
+    if (ragged)
+      *ragged = accept(parser, "ragged");
+    if (step < 1)
+      parser.emitError(parser.getCurrentLocation(), "a step is at least 1");
+    return step >= 1;
+  };
+  if (!parseStep("lanes", grid.lanes, &grid.raggedLanes) ||
+      !parseStep("run", grid.run, &grid.raggedRun) ||
+      !parseStep("batch", grid.batch, nullptr))
+    return failure();
+  grid.wide = accept(parser, "wide");
+  return failure(parser.parseKeyword("aligned") ||
+                 parseInts(parser, grid.alignments));
+}
+
+static void printGrid(AsmPrinter &printer, const plan::Grid &grid) {
+  auto printStep = [&](StringRef name, int64_t step, bool ragged) {
+    if (step > 1)
+      printer << ' ' << name << ' ' << step << (ragged ? " ragged" : "");
+  };
+  printer << " grid " << plan::kRouteNames[static_cast<int>(grid.route)]
+          << (grid.joined ? " joined" : "");
+  printStep("lanes", grid.lanes, grid.raggedLanes);
+  printStep("run", grid.run, grid.raggedRun);
+  printStep("batch", grid.batch, false);
+  printer << (grid.wide ? " wide" : "") << " aligned "
+          << formatInts(grid.alignments);
 }
 
 Attribute PlanAttr::parse(AsmParser &parser, Type) {
@@ -141,6 +191,8 @@ Attribute PlanAttr::parse(AsmParser &parser, Type) {
     plan.emptiness = plan::Emptiness::Always;
   if ((accept(parser, "swapped") && parseInts(parser, plan.swapped)) ||
       (accept(parser, "packed") && parseInts(parser, plan.packed)) ||
+      (accept(parser, "immediate") && parseInts(parser, plan.immediate)) ||
+      (accept(parser, "grid") && parseGrid(parser, plan.grid.emplace())) ||
       parser.parseGreater())
     return {};
   return get(parser.getContext(), plan);
@@ -177,6 +229,10 @@ void PlanAttr::print(AsmPrinter &printer) const {
     printer << " swapped " << formatInts(plan.swapped);
   if (!plan.packed.empty())
     printer << " packed " << formatInts(plan.packed);
+  if (!plan.immediate.empty())
+    printer << " immediate " << formatInts(plan.immediate);
+  if (plan.grid)
+    printGrid(printer, *plan.grid);
   printer << '>';
 }
 

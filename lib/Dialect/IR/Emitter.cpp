@@ -215,20 +215,42 @@ static IntegerAttr unlessZero(Builder &b, int64_t value) {
 }
 
 Value Emitter::load(Type type, Value base, Value offset, Encoding encoding,
-                    int64_t prefetch) {
+                    int64_t prefetch, int64_t alignment) {
   bool isBool = type.isInteger(1);
-  Value value = make<LoadOp>(
-      isBool ? getI8Type() : type, base, offset, encoding == Encoding::Swapped,
-      encoding == Encoding::Packed, unlessZero(*this, prefetch));
+  Value value =
+      make<LoadOp>(isBool ? getI8Type() : type, base, offset,
+                   encoding == Encoding::Swapped, encoding == Encoding::Packed,
+                   unlessZero(*this, alignment), unlessZero(*this, prefetch));
   return isBool ? isNonzero(value) : value;
 }
 
 void Emitter::store(Value value, Value base, Value offset, Encoding encoding,
-                    int64_t prefetch) {
+                    int64_t prefetch, int64_t alignment) {
   if (getElementTypeOrSelf(value).isInteger(1))
     value = convert<arith::ExtUIOp>(value, getI8Type());
   make<StoreOp>(value, base, offset, encoding == Encoding::Swapped,
-                unlessZero(*this, prefetch));
+                unlessZero(*this, alignment), unlessZero(*this, prefetch));
+}
+
+Value Emitter::atomic(AtomicKind kind, Type type, Value base, Value offset,
+                      ValueRange values) {
+  return make<AtomicOp>(type, kind, base, offset, values);
+}
+
+Value Emitter::resize(Value value, Type type) {
+  return value.getType().getIntOrFloatBitWidth() > type.getIntOrFloatBitWidth()
+             ? convert<arith::TruncIOp>(value, type)
+             : convert<arith::ExtSIOp>(value, type);
+}
+
+Value Emitter::toBits(Value value, Type word) {
+  Type own = getIntegerType(value.getType().getIntOrFloatBitWidth());
+  return convert<arith::ExtUIOp>(convert<arith::BitcastOp>(value, own), word);
+}
+
+Value Emitter::fromBits(Value word, Type type) {
+  Type own = getIntegerType(type.getIntOrFloatBitWidth());
+  return convert<arith::BitcastOp>(convert<arith::TruncIOp>(word, own), type);
 }
 
 func::FuncOp Emitter::function() {

@@ -62,6 +62,16 @@ public:
   Value add(Value a, int64_t b) { return add(a, integer(a.getType(), b)); }
   Value mul(Value a, int64_t b) { return mul(a, integer(a.getType(), b)); }
 
+  Value min(Value a, Value b) {
+    return createOrFold<mlir::arith::MinSIOp>(a, b);
+  }
+  Value isLess(Value a, Value b) {
+    return compare(mlir::arith::CmpIPredicate::slt, a, b);
+  }
+  Value isEqual(Value a, Value b) {
+    return compare(mlir::arith::CmpIPredicate::eq, a, b);
+  }
+
   Value compare(mlir::arith::CmpIPredicate predicate, Value a, Value b);
   Value compare(mlir::arith::CmpFPredicate predicate, Value a, Value b);
   /// Logic on conditions, of which a null one is left out.
@@ -78,6 +88,12 @@ public:
     Type type = typeLike(value.getType(), element);
     return type == value.getType() ? value : make<CastOp>(type, value);
   }
+
+  /// Truncates or sign-extends a scalar integer.
+  Value resize(Value value, Type type);
+  /// A scalar as the low bits of an integer, and back.
+  Value toBits(Value value, Type word);
+  Value fromBits(Value word, Type type);
 
   // Control flow.
   Values loop(const Span &span, ValueRange carried,
@@ -106,9 +122,14 @@ public:
   // Memory. Booleans are bytes there.
   Value offset(ValueRange indices, ValueRange strides);
   Value load(Type type, Value base, Value offset,
-             Encoding encoding = Encoding::Native, int64_t prefetch = 0);
+             Encoding encoding = Encoding::Native, int64_t prefetch = 0,
+             int64_t alignment = 0);
   void store(Value value, Value base, Value offset,
-             Encoding encoding = Encoding::Native, int64_t prefetch = 0);
+             Encoding encoding = Encoding::Native, int64_t prefetch = 0,
+             int64_t alignment = 0);
+
+  Value atomic(AtomicKind kind, Type type, Value base, Value offset,
+               ValueRange values = {});
 
   /// The function that is being inserted into.
   mlir::func::FuncOp function();

@@ -254,8 +254,9 @@ LogicalResult ChainOp::verify() {
   for (int64_t field : spec.positions)
     if (field < 0 || field >= getNumResults())
       return emitOpError() << "has no field " << field << " to be a position";
-  // Only a chain that surely has a start can do without elements.
-  int64_t shortest = spec.from.empty() || spec.started ? 1 : 0;
+  // Only a chain with a start can do without elements. Unless it is sure to
+  // count, that takes the test that a cold loop keeps.
+  int64_t shortest = spec.from.empty() || (spec.started && !spec.cold) ? 1 : 0;
   for (const Span &span : spec.spans)
     if (failed(verifySpan(*this, span, shortest)))
       return failure();
@@ -311,8 +312,11 @@ LogicalResult LaunchOp::verify() {
 }
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  for (FlatSymbolRefAttr name : {getMainAttr(), getMergeAttr(), getEmptyAttr(),
-                                 getClearAttr(), getFinishAttr()}) {
+  SmallVector names{getMainAttr(), getMergeAttr(), getEmptyAttr(),
+                    getClearAttr(), getFinishAttr()};
+  if (ArrayAttr steps = getStepsAttr())
+    llvm::append_range(names, steps.getAsRange<FlatSymbolRefAttr>());
+  for (FlatSymbolRefAttr name : names) {
     if (!name)
       continue;
     auto kernel =
@@ -327,6 +331,24 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
       return failure();
   }
   return success();
+}
+
+LogicalResult JoinOp::verifyRegions() {
+  auto scalars = llvm::map_to_vector(
+      getResultTypes(), [](Type type) { return getElementTypeOrSelf(type); });
+  return failure(
+      failed(verifyTerminators(*this)) ||
+      failed(verifyCombine(*this, "combine", getCombine(), scalars)));
+}
+
+LogicalResult AtomicOp::verify() {
+  if (isa<FloatType>(getType()) && getKind() != AtomicKind::Add)
+    return emitOpError("can only add floats");
+  size_t count = getKind() == AtomicKind::Load     ? 0
+                 : getKind() == AtomicKind::SwapIf ? 2
+                                                   : 1;
+  return verifyTypes(*this, "has operands of", getValues().getTypes(),
+                     "its kind takes", Types(count, getType()));
 }
 
 LogicalResult ForLanesOp::verify() {

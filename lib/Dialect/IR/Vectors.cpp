@@ -41,6 +41,27 @@ Value fromRows(Emitter &b, Type type, ValueRange rows) {
   return result;
 }
 
+Values scalarsOf(Emitter &b, Value value) {
+  if (!isa<VectorType>(value.getType()))
+    return {value};
+  Values scalars;
+  for (Value row : rowsOf(b, value))
+    for (int64_t lane : llvm::seq(numLanes(row.getType())))
+      scalars.push_back(b.make<vector::ExtractOp>(row, lane));
+  return scalars;
+}
+
+Value fromScalars(Emitter &b, Type type, ValueRange scalars) {
+  if (!isa<VectorType>(type))
+    return scalars.front();
+  Type row = rowType(type);
+  Values rows;
+  for (; !scalars.empty(); scalars = scalars.drop_front(numLanes(row)))
+    rows.push_back(
+        b.make<vector::FromElementsOp>(row, scalars.take_front(numLanes(row))));
+  return fromRows(b, type, rows);
+}
+
 /// One row of `takeLanes`. Each row of the source that it draws on is shuffled
 /// in by one op, the first two together.
 static Value takeRow(Emitter &b, ValueRange rows, ArrayRef<int64_t> lanes) {

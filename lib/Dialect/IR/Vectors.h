@@ -21,6 +21,10 @@ mlir::Type laneType(mlir::Type element, int64_t count, int64_t longestRow);
 Values rowsOf(Emitter &b, mlir::Value value);
 mlir::Value fromRows(Emitter &b, mlir::Type type, mlir::ValueRange rows);
 
+/// The same for single lanes.
+Values scalarsOf(Emitter &b, mlir::Value value);
+mlir::Value fromScalars(Emitter &b, mlir::Type type, mlir::ValueRange scalars);
+
 /// A value of `type` whose lane i is lane `source(i)` of `value`.
 mlir::Value takeLanes(Emitter &b, mlir::Value value, mlir::Type type,
                       llvm::function_ref<int64_t(int64_t)> source);

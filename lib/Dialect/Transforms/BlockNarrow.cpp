@@ -44,14 +44,18 @@ Value fromKey(Emitter &b, const BlockField &field, Value key, Type real) {
       flipNegatives(b, b.add(key, -nanRotation(field, real))), real);
 }
 
-/// Whether each of `indices` moves `position` by a step known to be small.
-bool movesSlowly(OffsetOp position, ValueRange indices) {
-  return llvm::all_of(llvm::zip(position.getIndices(), position.getStrides()),
-                      [&](auto term) {
-                        auto [index, stride] = term;
-                        return !llvm::is_contained(indices, index) ||
-                               matchPattern(stride, m_Constant());
-                      });
+/// Whether the last loops of `chain` move `position` by steps known to be
+/// small.
+bool movesSlowly(OffsetOp position, ChainOp chain) {
+  ValueRange outer = chain.getElement().getArguments().drop_back(
+      chain.getSpec().nest().second.spans.size());
+  for (auto [index, stride] :
+       llvm::zip(position.getIndices(), position.getStrides()))
+    if (index.getParentRegion() == &chain.getElement() &&
+        !llvm::is_contained(outer, index) &&
+        !matchPattern(stride, m_Constant()))
+      return false;
+  return true;
 }
 
 BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
@@ -92,8 +96,7 @@ BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
 
   auto position = dyn_cast_if_present<OffsetOp>(source);
   if (position && llvm::is_contained(spec.positions, field) &&
-      movesSlowly(position, chain.getElement().getArguments().take_back(
-                                spec.nest().second.spans.size())))
+      movesSlowly(position, chain))
     return {BlockField::Position, b.getI32Type()};
   return {BlockField::Unchanged, element.getType()};
 }

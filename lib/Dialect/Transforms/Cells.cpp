@@ -79,7 +79,8 @@ plan::Traits traitsOfBins(ReducerOp op) {
                       .binned = true,
                       .keyInputs = inputsOfKeys(op),
                       .checksKeys = !op.getLenient() && !op.getSizes().empty(),
-                      .canShift = canShift(op)};
+                      .canShift = canShift(op),
+                      .update = updateOf(op)};
   // A cell counts on its positions to ascend.
   if (traits.usesPosition && traits.order == Order::Commutative)
     traits.order = Order::Associative;

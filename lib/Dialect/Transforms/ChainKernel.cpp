@@ -75,21 +75,17 @@ private:
     ChainSpec spec{.order =
                        op.getBest() ? OrderClass::Fold : op.getEffectiveOrder(),
                    .from = Values(start)};
-    plan::Ints reducedLoops, dims;
-    Value count = b.index(1);
+    plan::Ints reducedLoops;
     for (auto [index, loop] : llvm::enumerate(plan.loops)) {
       if (!loop.reduced)
         continue;
       reducedLoops.push_back(static_cast<int64_t>(index));
-      llvm::append_range(dims, loop.dims);
       spec.spans.push_back(frame.whole(index));
       spec.vectorize |= hasLanes(index);
-      count = b.mul(count, spec.spans.back().upper);
     }
-    for (auto [index, field] : llvm::enumerate(reducer.fields))
-      if (field.isPosition)
-        spec.positions.push_back(static_cast<int64_t>(index));
-    spec.ascending = !spec.positions.empty() && llvm::is_sorted(dims);
+    Value count = frame.numElements();
+    spec.positions = reducer.positions();
+    spec.ascending = !spec.positions.empty() && plan.isInOrder();
 
     Values state = b.chain(
         spec,
@@ -99,25 +95,10 @@ private:
           Values elements = loadInputs();
           return reducer.map(b, elements, position());
         },
-        bind(reducer.combine));
-    if (reducer.block && !spec.spans.empty())
-      attachBlockForm(state.front().getDefiningOp<ChainOp>(), *reducer.block);
+        std::bind_front(reducer.combine, std::ref(b)));
+    if (!spec.spans.empty())
+      reducer.declareBlockForm(b, state.front().getDefiningOp<ChainOp>());
     return reducer.finish(b, state, count);
-  }
-
-  void attachBlockForm(ChainOp chain, const Reducer::BlockForm &form) {
-    TypeRange state = chain.getResultTypes();
-    TypeRange anchor = state.take_front(form.anchored);
-    chain.setLength(form.length);
-    b.fill(chain.getAnchor(), anchor, anchor, bind(form.anchor));
-    b.fill(chain.getTerms(), anchor, state, bind(form.terms));
-    b.fill(chain.getClose(), anchor, concat(form.sums, b.getI32Type()),
-           bind(form.close));
-  }
-
-  std::function<Values(ValueRange, ValueRange)>
-  bind(const Reducer::Binary &part) {
-    return std::bind_front(part, std::ref(b));
   }
 
   Reducer reducer;

@@ -92,7 +92,8 @@ bool shareAnInput(ArrayRef<ReducerOp> members, ReducerOp op) {
 using Groups = SmallVector<SmallVector<ReducerOp>>;
 
 /// Ops at one depth in the graph of stages cannot feed one another.
-Groups groupSiblings(func::FuncOp function, const Problems &problems) {
+Groups groupSiblings(func::FuncOp function, const Problems &problems,
+                     bool joinBins) {
   DenseMap<Operation *, int> depths;
   Groups groups;
   for (ReducerOp op : function.getOps<ReducerOp>()) {
@@ -115,7 +116,7 @@ Groups groupSiblings(func::FuncOp function, const Problems &problems) {
         int64_t bytes = problems.at(op).traits.stateBytes;
         for (ReducerOp member : members)
           bytes += problems.at(member).traits.stateBytes;
-        return depths[leader] == depth &&
+        return depths[leader] == depth && (joinBins || !op.isBinned()) &&
                shareAnInput(members, op) == sharing &&
                (op.getBest() || plan::isWorthJoining(bytes, sharing)) &&
                canJoin(leader, op) &&
@@ -230,7 +231,7 @@ void simplifyStages(func::FuncOp function) {
   }
 }
 
-LogicalResult fuse(func::FuncOp function) {
+LogicalResult fuse(func::FuncOp function, bool joinBins) {
   lowerMaps(function);
   FailureOr<Example> example = readExample(function);
   if (failed(example))
@@ -243,7 +244,7 @@ LogicalResult fuse(func::FuncOp function) {
   for (ReducerOp op : reductionsOf(function))
     inlineProducers(op);
   simplifyStages(function);
-  joinSiblings(function, groupSiblings(function, problems));
+  joinSiblings(function, groupSiblings(function, problems, joinBins));
   simplifyStages(function);
 
   example = readExample(function);
@@ -263,9 +264,12 @@ LogicalResult fuse(func::FuncOp function) {
 }
 
 struct FusePass : impl::FuseBase<FusePass> {
+  using FuseBase::FuseBase;
+
   void runOnOperation() override {
     for (func::FuncOp function : hostFunctions(getOperation()))
-      if (function.getOps<LaunchOp>().empty() && failed(fuse(function)))
+      if (function.getOps<LaunchOp>().empty() &&
+          failed(fuse(function, joinBins)))
         return signalPassFailure();
   }
 };

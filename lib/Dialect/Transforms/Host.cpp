@@ -164,6 +164,13 @@ private:
         op.getMain().value_or("").str(),  op.getMerge().value_or("").str(),
         op.getEmpty().value_or("").str(), op.getClear().value_or("").str(),
         op.getFinish().value_or("").str()};
+    if (stage.kernels->plan.grid) {
+      if (ArrayAttr steps = op.getStepsAttr())
+        for (auto step : steps.getAsRange<FlatSymbolRefAttr>())
+          stage.kernels->steps.push_back(step.getValue().str());
+      stage.kernels->stateBytes = stage.traits.stateBytes;
+      stage.kernels->reports = op.getReports();
+    }
     return stage;
   }
 
@@ -183,9 +190,9 @@ private:
 std::optional<plan::Layout> toLayout(LayoutAttr attribute) {
   if (!attribute)
     return std::nullopt;
-  return plan::Layout{plan::Ints(attribute.getShape()),
-                      plan::Ints(attribute.getStrides()),
-                      attribute.getEncoding(), attribute.getValue()};
+  return plan::Layout{
+      plan::Ints(attribute.getShape()), plan::Ints(attribute.getStrides()),
+      attribute.getEncoding(), attribute.getValue(), attribute.getAlignment()};
 }
 
 } // namespace

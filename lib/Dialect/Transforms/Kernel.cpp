@@ -55,6 +55,10 @@ size_t FrameReader::slotOf(plan::TableSlot slot) const {
   return slots.ofTable(plan.loops.size(), slot);
 }
 
+size_t FrameReader::slotOf(plan::GridSlot slot) const {
+  return slots.ofGrid(plan.loops.size(), slot);
+}
+
 Value FrameReader::extent(size_t loop) {
   if (plan.loops[loop].isStatic())
     return b.index(plan.loops[loop].least);
@@ -121,6 +125,14 @@ FrameReader::Task FrameReader::task(Value number, bool cutReduced) {
     }
   }
   return task;
+}
+
+Value FrameReader::numElements() {
+  Value count = b.index(1);
+  for (auto [index, loop] : llvm::enumerate(plan.loops))
+    if (loop.reduced)
+      count = b.mul(count, extent(index));
+  return count;
 }
 
 Value FrameReader::numParts() {

@@ -11,6 +11,8 @@ namespace reduc::ir {
 
 /// Marks a function as a kernel. The passes leave all others alone.
 inline constexpr llvm::StringLiteral kKernelAttrName = "reduc.kernel";
+/// Marks one that is what a single thread of a GPU does.
+inline constexpr llvm::StringLiteral kThreadAttrName = "reduc.thread";
 /// The most lanes that a kernel's vectors have.
 inline constexpr llvm::StringLiteral kLanesAttrName = "reduc.lanes";
 
@@ -43,6 +45,7 @@ public:
   /// What a virtual operand starts from.
   mlir::Value start(size_t operand, llvm::StringRef label);
   size_t slotOf(plan::TableSlot slot) const;
+  size_t slotOf(plan::GridSlot slot) const;
   mlir::Value read(llvm::StringRef label, size_t slot, mlir::Type type);
 
   /// Where `operand` is at `indices`, which has one for each loop. With
@@ -59,6 +62,8 @@ public:
   Task task(mlir::Value number, bool cutReduced);
   Span whole(size_t loop);
   mlir::Value numParts();
+  /// Of each output.
+  mlir::Value numElements();
 
 private:
   Emitter &b;

@@ -1,5 +1,7 @@
 #include "Dialect/Transforms/KernelBuilder.h"
 
+#include "reduc/Plan/Bins.h"
+
 using namespace mlir;
 
 namespace reduc::ir {
@@ -21,6 +23,8 @@ KernelBuilder::KernelBuilder(ReducerOp op, const plan::Plan &plan,
   kernel = func::FuncOp::create(
       op.getLoc(), name, b.getFunctionType({pointer, pointer, task, task}, {}));
   kernel->setAttr(kKernelAttrName, b.getUnitAttr());
+  if (plan.grid)
+    kernel->setAttr(kThreadAttrName, b.getUnitAttr());
   b.setInsertionPointToStart(kernel.addEntryBlock());
 
   Captures captures = capturesOf(op);
@@ -37,7 +41,21 @@ func::FuncOp KernelBuilder::done() {
   return kernel;
 }
 
+int64_t KernelBuilder::alignmentOf(size_t operand) const {
+  if (!plan.grid || plan.encodingOf(operand) == Encoding::Packed)
+    return 0;
+  int64_t alignment = plan.grid->alignments[operand];
+  return inStep && !runsBackward(op)
+             ? alignment
+             : std::min(alignment,
+                        byteSize(scalarType(operands[operand].getType())));
+}
+
 Value KernelBuilder::load(size_t operand, StringRef label) {
+  Type type = scalarType(operands[operand].getType());
+  if (plan.encodingOf(operand) == Encoding::Immediate)
+    return b.fromBits(frame.start(operand, label), type);
+
   // What is broadcast is read again and again, and so is in cache.
   bool isStream =
       operand < op.getInputs().size() &&
@@ -47,9 +65,9 @@ Value KernelBuilder::load(size_t operand, StringRef label) {
   bool backward = runsBackward(op);
   int64_t ahead = backward ? -plan.prefetchBytes : plan.prefetchBytes;
   Value base = frame.origin(operand, label);
-  return b.load(scalarType(operands[operand].getType()), base,
-                frame.offset(operand, indices, backward),
-                plan.encodingOf(operand), isStream ? ahead : 0);
+  return b.load(type, base, frame.offset(operand, indices, backward),
+                plan.encodingOf(operand), isStream ? ahead : 0,
+                alignmentOf(operand));
 }
 
 Values KernelBuilder::loadInputs() {
@@ -77,7 +95,32 @@ void KernelBuilder::storeResult(size_t index, Value value, Value place,
     offset = b.offset(concat(offset.getIndices(), place), by)
                  .getDefiningOp<OffsetOp>();
   }
-  b.store(value, base, offset, plan.encodingOf(operand), prefetch);
+  b.store(value, base, offset, plan.encodingOf(operand), prefetch,
+          alignmentOf(operand));
+}
+
+KernelBuilder::Bin KernelBuilder::findBin() {
+  using arith::CmpIPredicate;
+  Type i32 = b.getI32Type();
+  Bin bin;
+  bin.keys = b.mapped(op.getKeys());
+  bin.kept = op.getKeep() ? b.mapped(op.getKeep()) : Value();
+  bin.number = b.zero(i32);
+  Value isGiven;
+  for (auto [index, given] : llvm::enumerate(bin.keys)) {
+    Value key = given.getType().isInteger(64) ? given : b.resize(given, i32);
+    Value size =
+        b.resize(frame.extent(plan::firstBinLoop(plan) + index), key.getType());
+    bin.isInside =
+        b.both(bin.isInside, b.compare(CmpIPredicate::ult, key, size));
+    isGiven = b.both(isGiven,
+                     b.compare(CmpIPredicate::sge, key, b.zero(key.getType())));
+    bin.number =
+        b.add(b.mul(bin.number, b.resize(size, i32)), b.resize(key, i32));
+  }
+  if (bin.isInside && !op.getLenient())
+    bin.isPastEnd = b.both(isGiven, b.isZero(bin.isInside));
+  return bin;
 }
 
 Value KernelBuilder::position() {

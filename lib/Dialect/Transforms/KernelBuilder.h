@@ -34,6 +34,19 @@ protected:
                    int64_t prefetch = 0);
   /// In row-major order of the reduced dims.
   mlir::Value position();
+  /// Where the row that was last mapped goes.
+  struct Bin {
+    Values keys;
+    /// The keys as one i32.
+    mlir::Value number;
+    /// Whether `map` keeps the row, and whether its keys name a bin; null if
+    /// that is sure.
+    mlir::Value kept, isInside;
+    /// Null if that is not an error.
+    mlir::Value isPastEnd;
+  };
+  Bin findBin();
+
   size_t firstResult() { return operands.size() - op->getNumResults(); }
 
   ReducerOp op;
@@ -45,6 +58,11 @@ protected:
   mlir::func::FuncOp kernel;
   /// The index of each loop that is being emitted.
   Values indices;
+  /// On a GPU, whether those are in one of the plan's whole steps.
+  bool inStep = true;
+
+private:
+  int64_t alignmentOf(size_t operand) const;
 };
 
 /// Kept loops around one chain, which `reduc-split` derives the merge from.

@@ -192,6 +192,7 @@ struct Representation {
   Reducer::Binary combine;
   /// As in `Field`, if there is one type.
   TypedAttr identity = {}, spare = {};
+  std::optional<OperationName> lone = std::nullopt;
 };
 
 /// Holds a field in `wide`, and combines it by the same op.
@@ -238,6 +239,7 @@ Representation inFloat64(const Field &field) {
       });
   form.identity =
       FloatAttr::get(wide, cast<FloatAttr>(field.identity).getValueAsDouble());
+  form.lone = field.lone;
   return form;
 }
 
@@ -266,7 +268,10 @@ Representation asOrderedBits(const Field &field, bool largest) {
                            : Values{b.make<arith::MinSIOp>(left[0], right[0])};
           },
           end(!largest),
-          end(!largest)};
+          end(!largest),
+          OperationName(largest ? arith::MaxSIOp::getOperationName()
+                                : arith::MinSIOp::getOperationName(),
+                        type.getContext())};
 }
 
 std::optional<Representation> betterForm(const Field &field, ReducerOp op) {
@@ -316,11 +321,13 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
   };
 
   Reducer outer = inner;
-  outer.fields = splice<Field>(
-      inner.fields, at, 1, llvm::map_range(form.types, [&](Type type) {
-        return Field{
-            .type = type, .identity = form.identity, .spare = form.spare};
-      }));
+  outer.fields = splice<Field>(inner.fields, at, 1,
+                               llvm::map_range(form.types, [&](Type type) {
+                                 return Field{.type = type,
+                                              .lone = form.lone,
+                                              .identity = form.identity,
+                                              .spare = form.spare};
+                               }));
   outer.map = [=, map = inner.map](Emitter &b, ValueRange elements,
                                    Value position) {
     return encode(b, map(b, elements, position));
@@ -438,6 +445,62 @@ bool canShift(ReducerOp op) {
 Types Reducer::stateTypes() const {
   return llvm::map_to_vector(fields,
                              [](const Field &field) { return field.type; });
+}
+
+plan::Ints Reducer::positions() const {
+  return llvm::filter_to_vector<4>(
+      llvm::seq(std::ssize(fields)),
+      [&](int64_t field) { return fields[field].isPosition; });
+}
+
+void Reducer::declareBlockForm(Emitter &b, ChainOp chain) const {
+  if (!block)
+    return;
+  auto bind = [&](const Binary &part) {
+    return std::bind_front(part, std::ref(b));
+  };
+  TypeRange state = chain.getResultTypes();
+  TypeRange anchor = state.take_front(block->anchored);
+  chain.setLength(block->length);
+  b.fill(chain.getAnchor(), anchor, anchor, bind(block->anchor));
+  b.fill(chain.getTerms(), anchor, state, bind(block->terms));
+  b.fill(chain.getClose(), anchor, concat(block->sums, b.getI32Type()),
+         bind(block->close));
+}
+
+std::optional<Selection> selectionOf(ReducerOp op) {
+  ValueRange state = yielded(op.getCombine());
+  ValueRange sides = op.getCombine().getArguments();
+  ValueRange left = sides.take_front(state.size());
+  ValueRange right = sides.drop_front(state.size());
+  auto first = state.front().getDefiningOp<arith::SelectOp>();
+  auto selects = [&](ValueRange ifTrue, ValueRange ifFalse) {
+    return llvm::all_of(llvm::enumerate(state), [&](auto field) {
+      auto select = field.value().template getDefiningOp<arith::SelectOp>();
+      return select &&
+             llvm::equal(select.getOperands(),
+                         Values{first.getCondition(), ifTrue[field.index()],
+                                ifFalse[field.index()]});
+    });
+  };
+  if (llvm::equal(state, left) || llvm::equal(state, right))
+    return Selection{nullptr, llvm::equal(state, right)};
+  if (first && (selects(right, left) || selects(left, right)))
+    return Selection{first.getCondition(), selects(right, left)};
+  return std::nullopt;
+}
+
+plan::Update updateOf(ReducerOp op) {
+  if (op.getBest())
+    return plan::Update::Selection;
+  if (op.getEffectiveOrder() == OrderClass::Fold)
+    return plan::Update::General;
+  if (llvm::all_of(Reducer::binned(op).fields,
+                   [](const Field &field) { return field.lone.has_value(); }))
+    return plan::Update::Fieldwise;
+  return selectionOf(op) && op.getFinish().getOps<CountOp>().empty()
+             ? plan::Update::Selection
+             : plan::Update::General;
 }
 
 plan::Traits traitsOf(ReducerOp op) {

@@ -41,6 +41,8 @@ struct Reducer {
   WithIndex map;
   Unary lift;
   Binary combine;
+  /// If `combine` takes only one element on its right, this takes any state.
+  Binary merge;
   /// From a state and the number of elements visited to the results.
   WithIndex finish;
   /// The results for no elements, if there are such.
@@ -59,9 +61,15 @@ struct Reducer {
 
   /// For `best`: a fold that sorts each element into its state. `finish` gives
   /// the results for each place in turn.
-  static Reducer sorting(ReducerOp op);
+  ///
+  /// With a type for ranks, each entry has one, and so states can merge.
+  static Reducer sorting(ReducerOp op, mlir::Type rank = {});
 
   llvm::SmallVector<mlir::Type> stateTypes() const;
+  /// The fields that are.
+  plan::Ints positions() const;
+  /// Gives `chain` the block form, if there is one.
+  void declareBlockForm(Emitter &b, ChainOp chain) const;
 };
 
 /// Applies `region`, in which `IndexOp` stands for the given index.
@@ -92,6 +100,17 @@ plan::Ints positionFields(ReducerOp op);
 /// Whether positions go nowhere else, so that a state can be moved to later
 /// ones by adding to those fields.
 bool canShift(ReducerOp op);
+
+/// A `combine` that gives its right state if `condition` is `takesRight`, and
+/// else its left. A null condition is true.
+struct Selection {
+  mlir::Value condition;
+  bool takesRight;
+};
+std::optional<Selection> selectionOf(ReducerOp op);
+
+/// How threads can share the cells of a `reduc.bin`.
+plan::Update updateOf(ReducerOp op);
 
 plan::Traits traitsOf(ReducerOp op);
 

@@ -40,47 +40,20 @@ private:
   // One row
   //===--------------------------------------------------------------------===//
 
-  struct Row {
-    Values state, keys;
-    /// Null if it always is.
-    Value kept;
-    /// Its keys as one i32, and whether that is a bin which this call adds to.
-    Value bin, isOwned;
-    /// Null if that is not an error.
-    Value isPastEnd;
+  struct Row : Bin {
+    Values state;
+    /// Whether its bin is one that this call adds to.
+    Value isOwned;
   };
 
-  Value resize(Value value, Type type) {
-    return value.getType().getIntOrFloatBitWidth() >
-                   type.getIntOrFloatBitWidth()
-               ? b.convert<arith::TruncIOp>(value, type)
-               : b.convert<arith::ExtSIOp>(value, type);
-  }
-
-  Value i32(Value value) { return resize(value, b.getI32Type()); }
+  Value i32(Value value) { return b.resize(value, b.getI32Type()); }
 
   Row mapRow() {
     Values elements = loadInputs();
     Value origin = frame.start(operands.size(), "origin");
-    Row row;
-    row.state = cells->map(b, elements, b.add(position(), origin));
-    row.keys = b.mapped(op.getKeys());
-    row.kept = op.getKeep() ? b.mapped(op.getKeep()) : Value();
-    row.bin = b.zero(b.getI32Type());
-
-    Value isInside, isGiven;
-    for (auto [index, given] : llvm::enumerate(row.keys)) {
-      Value key = given.getType().isInteger(64) ? given : i32(given);
-      Value size = resize(frame.extent(firstBinLoop + index), key.getType());
-      isInside = b.both(isInside, b.compare(CmpIPredicate::ult, key, size));
-      isGiven = b.both(
-          isGiven, b.compare(CmpIPredicate::sge, key, b.zero(key.getType())));
-      row.bin = b.add(b.mul(row.bin, i32(size)), i32(key));
-    }
-    if (isInside && !op.getLenient())
-      row.isPastEnd = b.both(isGiven, b.isZero(isInside));
-    row.isOwned = b.both(isInside, ownsGroupOf(row.bin));
-    return row;
+    Values state = cells->map(b, elements, b.add(position(), origin));
+    Bin bin = findBin();
+    return {bin, state, b.both(bin.isInside, ownsGroupOf(bin.number))};
   }
 
   Value ownsGroupOf(Value bin) {
@@ -98,7 +71,7 @@ private:
       return;
     b.forLanes(b.both(row.kept, row.isPastEnd), row.keys, [&](ValueRange keys) {
       auto tell = [&](size_t slot, Value value) {
-        b.store(resize(value, b.getI64Type()), kernel.getArgument(Frame),
+        b.store(b.resize(value, b.getI64Type()), kernel.getArgument(Frame),
                 b.index(static_cast<int64_t>(slot * sizeof(int64_t))));
       };
       tell(plan::FrameLayout::kVacant, b.index(1));
@@ -128,7 +101,7 @@ private:
       b.when(first.isOwned, [&] {
         forEach(columns, span, /*vectorize=*/!op.getBest(), [&] {
           Row row = mapRow();
-          cells->add(b, cellOf(first.bin), row.state,
+          cells->add(b, cellOf(first.number), row.state,
                      row.kept ? row.kept : b.boolean(true));
         }).setOnce(true);
       });
@@ -253,7 +226,7 @@ private:
     forEach(rows, block, /*vectorize=*/plan.laneLoop.has_value(), [&] {
       Row row = mapRow();
       reportIfPastEnd(row);
-      Value bin = b.select(b.both(row.kept, row.isOwned), row.bin, noBin());
+      Value bin = b.select(b.both(row.kept, row.isOwned), row.number, noBin());
       bins = spill(bin, indices[rows], first);
       for (Value field : row.state)
         states.push_back(spill(field, indices[rows], first));
@@ -326,7 +299,7 @@ private:
   /// others.
   Value addAllOf(Value first, Value end, const Span &block, Value half) {
     Type wide = b.getI64Type();
-    b.repeat({resize(first, wide), resize(end, wide)}, [&](Value index) {
+    b.repeat({b.resize(first, wide), b.resize(end, wide)}, [&](Value index) {
       Value hot = i32(index);
       cells->addRun(b, cellAt(index), block, [&](ValueRange row) {
         Value taken = b.compare(CmpIPredicate::eq, reload(bins, row[0]), hot);

@@ -54,6 +54,12 @@ struct SplitPass : impl::SplitBase<SplitPass> {
   void split(LaunchOp launch, SymbolTable &symbols) {
     auto kernel = symbols.lookup<func::FuncOp>(launch.getMainAttr().getAttr());
     plan::Plan plan = launch.getPlan().getValue();
+    // A GPU's kernels are cut for its threads already.
+    if (plan.grid) {
+      launch.setSplit(true);
+      formBlocks(kernel, /*vectorBytes=*/0);
+      return tidy(kernel);
+    }
     std::optional<LoopNest> nest = LoopNest::match(kernel, plan);
     if (!nest)
       return;

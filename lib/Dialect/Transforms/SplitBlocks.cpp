@@ -56,8 +56,8 @@ void formBlocks(func::FuncOp kernel, int64_t vectorBytes) {
   auto candidates = [&] {
     SmallVector<ChainOp> chains;
     kernel.walk([&](ChainOp chain) {
-      if (chain.isLeaf() && chain.getOrder() != OrderClass::Fold &&
-          !chain.getLowers().empty())
+      if (chain.isLeaf() && !chain.getCold() &&
+          chain.getOrder() != OrderClass::Fold && !chain.getLowers().empty())
         chains.push_back(chain);
     });
     return chains;

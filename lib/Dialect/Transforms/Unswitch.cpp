@@ -136,6 +136,9 @@ scf::IfOp guardSides(arith::SelectOp select) {
                    [&] { return Values{b.zero(select.getType())}; })
                   .front());
   };
+  // A thread would wait for its condition, only to load what a neighbour has.
+  if (b.function()->hasAttr(kThreadAttrName))
+    return nullptr;
   guard(ifTrue, condition, select.getTrueValueMutable());
   guard(ifFalse, b.isZero(condition), select.getFalseValueMutable());
   return nullptr;
@@ -228,7 +231,16 @@ struct UnswitchPass : impl::UnswitchBase<UnswitchPass> {
   void runOnOperation() override {
     if (failed(outlineKernels(getOperation(), /*reorder=*/false)))
       return signalPassFailure();
+    // On a GPU, branches would keep the loads of a batch from going together.
+    DenseSet<StringRef> threadsOfMaps;
+    getOperation().walk([&](LaunchOp launch) {
+      if (launch.getDims().empty())
+        threadsOfMaps.insert(launch.getMain().value_or(""));
+    });
     for (func::FuncOp kernel : kernelsOf(getOperation())) {
+      if (kernel->hasAttr(kThreadAttrName) &&
+          !threadsOfMaps.contains(kernel.getName()))
+        continue;
       // It is too late for lanes, and for the loops to be cut.
       kernel.walk([](EachOp each) { each.setVectorize(false); });
       tidy(kernel);

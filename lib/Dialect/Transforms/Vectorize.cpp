@@ -54,6 +54,13 @@ public:
       emitEach(each);
     else if (auto chain = dyn_cast<ChainOp>(op))
       b.mapping.map(op.getResults(), emitChain(chain));
+    else if (auto join = dyn_cast<JoinOp>(op))
+      emitJoin(join);
+    else if (auto guard = dyn_cast<scf::IfOp>(op))
+      b.when(b.mapped(guard.getCondition()), [&] {
+        for (Operation &inside : guard.thenBlock()->without_terminator())
+          emit(inside);
+      });
     else if (auto offset = dyn_cast<OffsetOp>(op))
       b.mapping.map(offset.getResult(), emitOffset(offset));
     else if (Value row = emitTileLoad(op))
@@ -176,15 +183,25 @@ private:
                                      first, b.mapped(offset.getStrides()),
                                      b.getDenseI64ArrayAttr(shape),
                                      ValueRange{along, between});
-    Value tile = b.make<LoadOp>(
-        VectorType::get(shape, load.getType()), b.mapped(load.getBase()),
-        offsets, load.getSwapped(), load.getPacked(), load.getPrefetchAttr());
+    Value tile = b.make<LoadOp>(VectorType::get(shape, load.getType()),
+                                b.mapped(load.getBase()), offsets,
+                                load.getSwapped(), load.getPacked(),
+                                load.getAlignedAttr(), load.getPrefetchAttr());
     return b.make<RowOp>(tile, b.mapped(step));
   }
 
   //===--------------------------------------------------------------------===//
   // Across outputs
   //===--------------------------------------------------------------------===//
+
+  void emitJoin(JoinOp join) {
+    Values state = inEveryLane(b.mapped(join.getState()));
+    b.copy(*join);
+    auto wide = b.mapped(join.getResult(0)).getDefiningOp<JoinOp>();
+    wide.getStateMutable().assign(state);
+    for (auto [result, field] : llvm::zip(wide.getResults(), state))
+      result.setType(field.getType());
+  }
 
   void emitEach(EachOp each) {
     Span span = mapped(each.getSpan());
@@ -222,7 +239,9 @@ private:
     bool interleaved = false;
     each.walk(
         [&](ChainOp chain) { interleaved |= interleavedLoop(chain) == each; });
-    if (interleaved && span.isStatic())
+    // A thread's lanes were chosen by the plan.
+    bool isThread = b.function()->hasAttr(kThreadAttrName);
+    if ((interleaved || (isThread && each.getVectorize())) && span.isStatic())
       emitLanes(span.least, span.lower, b.index(0));
     else if (each.getVectorize() && each.getOnce())
       vectorOnce();
@@ -387,14 +406,22 @@ ValueRange markedIndices(Operation *op) {
   return {};
 }
 
+/// Whether `op` just skips some ops, in all the lanes of `loop` or in none.
+bool isUniformGuard(Operation *op, Operation *loop) {
+  auto guard = dyn_cast<scf::IfOp>(op);
+  return guard && !guard.elseBlock() &&
+         !loop->isAncestor(
+             guard.getCondition().getParentBlock()->getParentOp());
+}
+
 LogicalResult verifyMarkedLoops(func::FuncOp kernel) {
   WalkResult walk =
       kernel.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
-        if (isa<ForLanesOp>(op))
+        if (isa<ForLanesOp, JoinOp>(op))
           return WalkResult::skip();
         if (op->getNumRegions() > 0 && !isa<EachOp, ChainOp>(op))
           for (Operation *outer = op; outer; outer = outer->getParentOp())
-            if (!markedIndices(outer).empty())
+            if (!markedIndices(outer).empty() && !isUniformGuard(op, outer))
               return op->emitOpError(
                   "is in a loop that is to get lanes, where only reduc.each, "
                   "reduc.chain and reduc.for_lanes may have regions");

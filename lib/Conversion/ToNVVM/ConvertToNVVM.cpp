@@ -1,0 +1,80 @@
+#include "reduc/Conversion/Passes.h"
+
+#include "Conversion/ToLLVM/ConvertToLLVM.h"
+#include "Conversion/ToNVVM/DeviceMemory.h"
+#include "Dialect/Transforms/Kernel.h"
+#include "reduc/Plan/Grid.h"
+
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+
+namespace reduc::ir {
+
+#define GEN_PASS_DEF_CONVERTTONVVM
+#include "reduc/Conversion/Passes.h.inc"
+
+namespace {
+
+/// Unrolling has made constants of the indices within a tile. Their distances
+/// must be plain to see, since alignments follow from them.
+void foldIndices(func::FuncOp kernel) {
+  OpBuilder b(kernel);
+  kernel.walk([&](Operation *op) {
+    if (!isa<arith::ArithDialect>(op->getDialect()) ||
+        op->getNumOperands() == 0 || !op->getResult(0).getType().isInteger())
+      return;
+    b.setInsertionPoint(op);
+    if (Values folded; succeeded(b.tryFold(op, folded)) && !folded.empty()) {
+      op->replaceAllUsesWith(folded);
+      op->erase();
+    }
+  });
+  tidy(kernel);
+}
+
+/// The frame is a parameter, as long as the slots that the kernel reads.
+void declareEntry(func::FuncOp kernel) {
+  Builder b(kernel);
+  uint64_t last = 0;
+  kernel.walk([&](ParamOp read) { last = std::max(last, read.getSlot()); });
+  kernel.setArgAttr(
+      Frame, LLVM::LLVMDialect::getByValAttrName(),
+      TypeAttr::get(LLVM::LLVMArrayType::get(b.getI64Type(), last + 1)));
+  kernel.setArgAttr(Frame, LLVM::LLVMDialect::getAlignAttrName(),
+                    b.getI64IntegerAttr(alignof(int64_t)));
+  kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
+  kernel->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
+                  b.getDenseI32ArrayAttr(plan::kBlockThreads));
+}
+
+struct ConvertToNVVMPass : impl::ConvertToNVVMBase<ConvertToNVVMPass> {
+  void runOnOperation() override {
+    WalkResult forCpu = getOperation().walk([](Operation *op) -> WalkResult {
+      if (!isa<FunctionOpInterface>(op) || !op->hasAttr(kKernelAttrName) ||
+          op->hasAttr(kThreadAttrName))
+        return WalkResult::advance();
+      return op->emitOpError("was lowered for the CPU; for a GPU, use the IR "
+                             "as it was before the passes");
+    });
+    if (forCpu.wasInterrupted())
+      return signalPassFailure();
+
+    for (func::FuncOp kernel : kernelsOf(getOperation())) {
+      foldIndices(kernel);
+      declareEntry(kernel);
+    }
+    auto addPatterns = [](LLVMTypeConverter &types, RewritePatternSet &patterns,
+                          ConversionTarget &target) {
+      populateGpuToNVVMConversionPatterns(types, patterns);
+      target.addLegalDialect<NVVM::NVVMDialect>();
+    };
+    if (failed(convertKernels(getOperation(), lowerOnDevice, addPatterns)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace reduc::ir

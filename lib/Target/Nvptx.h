@@ -1,0 +1,27 @@
+// PTX, which is this target's assembly, and which the CUDA driver compiles.
+
+#pragma once
+
+#include "Target/Machine.h"
+
+namespace reduc::target {
+
+class Nvptx : public Machine {
+public:
+  /// Warps that need not run in step, and `match`, came with this one.
+  static constexpr unsigned kOldest = 70;
+
+  /// For the newest architecture that LLVM knows and that a GPU of this compute
+  /// capability, times 10, can run.
+  explicit Nvptx(unsigned capability);
+
+  /// The one that `REDUC_GPU` names, or else `fallback`.
+  static unsigned chosenOr(unsigned fallback);
+
+  unsigned capability() const { return sm; }
+
+private:
+  unsigned sm;
+};
+
+} // namespace reduc::target
