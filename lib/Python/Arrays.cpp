@@ -4,8 +4,8 @@
 
 #include "Bindings.h"
 
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
 
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
@@ -13,6 +13,8 @@
 
 namespace reduc::python {
 namespace {
+
+using namespace nb::literals;
 
 /// A result up to this size is copied, which is quicker than sharing it.
 constexpr int64_t kMaxCopiedBytes = 512;
@@ -119,25 +121,34 @@ nb::object toNdarray(const Array &array) {
   return result;
 }
 
-nb::ndarray<nb::pytorch> toTorch(const Array &array) {
-  using Code = nb::dlpack::dtype_code;
-  constexpr Code kCodes[] = {Code::Bool, Code::Int, Code::UInt, Code::Float};
-  Code code = array.dtype() == DType::BFloat16
-                  ? Code::Bfloat
-                  : kCodes[static_cast<size_t>(kindOf(array.dtype()))];
-  std::vector<size_t> shape(array.shape().begin(), array.shape().end());
-  Strides strides = array.strides();
-  for (int dim = 0; dim < array.rank(); ++dim)
-    strides[dim] /= sizeOf(array.dtype());
-  return {array.rawData(),
-          shape.size(),
-          shape.data(),
-          ownerOf(array),
-          strides.begin(),
-          {static_cast<uint8_t>(code),
-           static_cast<uint8_t>(8 * sizeOf(array.dtype())), 1},
-          nb::device::cpu::value};
+/// Elements of NumPy's type `descr`.
+Array viewAs(PyArray_Descr *descr, void *data, const Shape &shape,
+             const std::optional<Strides> &strides, bool isWritable,
+             std::shared_ptr<void> owner) {
+  Array array(data, elementTypeOf(descr), shape, strides, std::move(owner));
+  if (!PyArray_ISNBO(descr->byteorder))
+    array = array.byteSwapped();
+  if (!isWritable)
+    array = array.readOnly();
+  if (PyTypeNum_ISDATETIME(descr->type_num))
+    array = array.asTimes(timeUnitOf(descr));
+  return array;
 }
+
+using Extents = std::vector<int64_t>;
+
+Array viewOnDevice(int device, uintptr_t address, nb::handle dtype,
+                   const Extents &shape, const std::optional<Extents> &strides,
+                   bool isWritable, nb::handle owner) {
+  if (!PyArray_DescrCheck(dtype.ptr()))
+    throw nb::type_error("expected a NumPy dtype");
+  return viewAs(reinterpret_cast<PyArray_Descr *>(dtype.ptr()),
+                std::bit_cast<void *>(address), shape, strides, isWritable,
+                holding(owner))
+      .onDevice(device);
+}
+
+Extents toExtents(const Shape &shape) { return {shape.begin(), shape.end()}; }
 
 Number integerOf(nb::handle object) {
   if (int64_t value = 0; nb::try_cast(object, value))
@@ -164,22 +175,16 @@ bool isExactNdarray(nb::handle object) {
 
 Array viewNdarray(nb::handle object, std::shared_ptr<void> owner) {
   auto *ndarray = reinterpret_cast<PyArrayObject *>(object.ptr());
-  PyArray_Descr *descr = PyArray_DESCR(ndarray);
   size_t rank = PyArray_NDIM(ndarray);
-  Array array(PyArray_DATA(ndarray), elementTypeOf(descr),
-              std::span(PyArray_DIMS(ndarray), rank),
-              Strides(std::span(PyArray_STRIDES(ndarray), rank)),
-              std::move(owner));
-  if (!PyArray_ISNOTSWAPPED(ndarray))
-    array = array.byteSwapped();
-  if (!PyArray_ISWRITEABLE(ndarray))
-    array = array.readOnly();
-  if (PyTypeNum_ISDATETIME(descr->type_num))
-    array = array.asTimes(timeUnitOf(descr));
-  return array;
+  return viewAs(PyArray_DESCR(ndarray), PyArray_DATA(ndarray),
+                std::span(PyArray_DIMS(ndarray), rank),
+                Strides(std::span(PyArray_STRIDES(ndarray), rank)),
+                PyArray_ISWRITEABLE(ndarray), std::move(owner));
 }
 
 nb::object toNumPy(const Array &array) {
+  if (array.device())
+    throw Error(Error::Kind::Value, "NumPy cannot hold an array on a GPU");
   if (array.rank() > 0)
     return toNdarray(array);
   PyArray_Descr *descr = descrOf(array);
@@ -203,19 +208,9 @@ std::optional<Expr> toPlainLeaf(nb::handle object) {
   return std::nullopt;
 }
 
-std::optional<std::vector<Expr>>
-toPlainLeaves(std::span<PyObject *const> objects) {
-  std::vector<Expr> leaves;
-  leaves.reserve(objects.size());
-  for (PyObject *object : objects) {
-    std::optional<Expr> leaf = toPlainLeaf(object);
-    // A lone time may have to change its unit.
-    if (!leaf || PyArray_IsScalar(object, Datetime) ||
-        PyArray_IsScalar(object, Timedelta))
-      return std::nullopt;
-    leaves.push_back(*std::move(leaf));
-  }
-  return leaves;
+bool isLoneTime(nb::handle object) {
+  return PyArray_IsScalar(object.ptr(), Datetime) ||
+         PyArray_IsScalar(object.ptr(), Timedelta);
 }
 
 std::optional<DType> toPlainDType(nb::handle object) {
@@ -242,6 +237,8 @@ void bindArrays(nb::module_ &module) {
             return viewNdarray(ndarray, holding(ndarray));
           },
           nb::arg("ndarray"))
+      .def_static("on_device", viewOnDevice, "device"_a, "address"_a, "dtype"_a,
+                  "shape"_a, "strides"_a.none(), "is_writable"_a, "owner"_a)
       .def("with_mask", &Array::withMask)
       .def("with_validity", &Array::withValidity)
       .def("nullable", [](const Array &array) { return array.nullable(); })
@@ -254,8 +251,23 @@ void bindArrays(nb::module_ &module) {
       .def_prop_ro(
           "is_time",
           [](const Array &array) { return array.timeUnit().has_value(); })
-      .def("to_numpy", toNumPy, nb::sig("def to_numpy(self) -> typing.Any"))
-      .def("to_torch", toTorch, nb::sig("def to_torch(self) -> typing.Any"));
+      .def_prop_ro("device", &Array::device)
+      .def_prop_ro("address",
+                   [](const Array &array) {
+                     return std::bit_cast<uintptr_t>(array.rawData());
+                   })
+      .def_prop_ro("shape",
+                   [](const Array &array) { return toExtents(array.shape()); })
+      .def_prop_ro(
+          "strides",
+          [](const Array &array) { return toExtents(array.strides()); })
+      .def_prop_ro(
+          "dtype",
+          [](const Array &array) {
+            return checked(reinterpret_cast<PyObject *>(descrOf(array)));
+          },
+          nb::sig("def dtype(self) -> typing.Any"))
+      .def("to_numpy", toNumPy, nb::sig("def to_numpy(self) -> typing.Any"));
 }
 
 } // namespace reduc::python

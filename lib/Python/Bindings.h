@@ -12,7 +12,10 @@ namespace reduc::python {
 namespace nb = nanobind;
 
 void bindArrays(nb::module_ &module);
-void bindInterchange(nb::module_ &module);
+void bindArrow(nb::module_ &module);
+void bindDLPack(nb::module_ &module);
+void bindQueue(nb::module_ &module);
+void bindPlainCall(nb::module_ &module);
 void bindExpressions(nb::module_ &module);
 void bindBins(nb::module_ &module);
 void bindShortcut(nb::module_ &module);
@@ -20,7 +23,7 @@ void bindShortcut(nb::module_ &module);
 /// Raises what a NumPy user expects for `error`.
 void setPythonError(const Error &error);
 
-/// What every call from Python runs in.
+/// What every call on the CPU runs in.
 const Context &context();
 
 /// Throws a type error that names the type, if it is not one of reduc's.
@@ -35,9 +38,8 @@ nb::object toNumPy(const Array &array);
 
 /// A leaf for a Python number, a NumPy scalar or an ndarray, and else nothing.
 std::optional<Expr> toPlainLeaf(nb::handle object);
-/// Nothing unless each is such.
-std::optional<std::vector<Expr>>
-toPlainLeaves(std::span<PyObject *const> objects);
+/// Whether it is a NumPy scalar that holds a time.
+bool isLoneTime(nb::handle object);
 /// Nothing unless NumPy reads `object` as a type of numbers.
 std::optional<DType> toPlainDType(nb::handle object);
 

@@ -1,6 +1,6 @@
 // Graphs, reducers and traced functions.
 
-#include "Bindings.h"
+#include "PlainCall.h"
 
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
@@ -196,15 +196,24 @@ void bindReducers(nb::module_ &module) {
 void bindRunning(nb::module_ &module) {
   module.def(
       "evaluate",
-      [](const Exprs &exprs) { return evaluateAll(exprs, context()); },
-      WithoutGil());
+      [](const Exprs &exprs, const Queue *queue) {
+        return runIn(queue, [&](const Context &context) {
+          return evaluateAll(exprs, context);
+        });
+      },
+      "nodes"_a, "queue"_a = nb::none());
   module.def(
       "evaluate_into",
-      [](X expr, const Array &out) { evaluateInto(expr, out, context()); },
-      WithoutGil());
+      [](X expr, const Array &out, const Queue *queue) {
+        evaluateInto(expr, out, contextOf(queue));
+      },
+      "node"_a, "out"_a, "queue"_a = nb::none(), WithoutGil());
 
-  auto run = [](const Function &function, const Exprs &arguments) {
-    return withoutGil([&] { return function.run(arguments, context()); });
+  auto run = [](const Function &function, const Exprs &arguments,
+                const Queue *queue) {
+    return runIn(queue, [&](const Context &context) {
+      return function.run(arguments, context);
+    });
   };
   auto emitting = [](Program::Text text) {
     return [=](const Function &function, const Exprs &arguments) {
@@ -213,18 +222,17 @@ void bindRunning(nb::module_ &module) {
   };
   nb::class_<Function>(module, "Function")
       .def(nb::init<Exprs, const Exprs &>())
-      .def("run", run)
+      .def("run", run, "arguments"_a, "queue"_a = nb::none())
       .def(
           "run_plain",
-          [=](const Function &function, const nb::tuple &arguments) {
-            std::optional<Exprs> leaves = toPlainLeaves(
-                {PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()});
-            return leaves ? std::optional(run(function, *leaves))
-                          : std::nullopt;
+          [](const Function &function, const nb::tuple &arguments) {
+            return runPlain(function, {PySequence_Fast_ITEMS(arguments.ptr()),
+                                       arguments.size()});
           },
           nb::sig("def run_plain(self, arguments: tuple[object, ...], /) -> "
-                  "list[Array] | None"))
+                  "list[typing.Any] | None"))
       .def("ir", emitting(Program::Text::Mlir), WithoutGil())
+      .def("ptx", emitting(Program::Text::Ptx), WithoutGil())
       .def("explain", emitting(Program::Text::Plan), WithoutGil());
 }
 

@@ -19,6 +19,7 @@ void setPythonError(const Error &error) {
   case Error::Kind::Memory:
     type = nb::borrow(PyExc_MemoryError);
     break;
+  case Error::Kind::Device:
   case Error::Kind::Internal:
     type = nb::borrow(PyExc_RuntimeError);
     break;
@@ -66,7 +67,10 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
       });
   bindSettings(module);
   bindArrays(module);
-  bindInterchange(module);
+  bindArrow(module);
+  bindQueue(module);
+  bindDLPack(module);
+  bindPlainCall(module);
   bindExpressions(module);
   bindBins(module);
   bindShortcut(module);

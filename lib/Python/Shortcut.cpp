@@ -1,8 +1,8 @@
 // A small reduction takes less time than entering a Python function does. So
-// `ifelse` and each of NumPy's names is a `Shortcut`: it serves calls on plain
-// ndarrays itself, and passes all others to the Python function that it wraps.
+// `ifelse` and each of NumPy's names is a `Shortcut`: it serves plain calls
+// itself, and passes all others to the Python function that it wraps.
 
-#include "Bindings.h"
+#include "PlainCall.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -16,8 +16,6 @@ namespace {
 /// Taking the GIL back from a busy thread costs milliseconds, so a reduction of
 /// fewer elements keeps it.
 constexpr int64_t kMinElementsWithoutGil = 4096;
-
-using Arguments = std::span<PyObject *const>;
 
 /// Null where the Python function has to take the call.
 using Server =
@@ -51,7 +49,8 @@ bool readDims(nb::handle axis, Dims &dims) {
 }
 
 /// Whether it is an argument that `options` could take as it is.
-bool readOption(std::string_view name, nb::handle value, Options &options) {
+bool readOption(std::string_view name, nb::handle value, PlainCall &call,
+                Options &options) {
   if (value.is_none())
     return name == "axis" || name == "dtype" || name == "out";
   if (name == "axis")
@@ -62,10 +61,10 @@ bool readOption(std::string_view name, nb::handle value, Options &options) {
     return nb::try_cast(value, options.ddof);
   if (name == "dtype")
     return (options.dtype = toPlainDType(value)).has_value();
-  if (name == "out" && isExactNdarray(value))
-    return (options.out = viewNdarray(value, nullptr)).has_value();
-  if (name == "where" && isExactNdarray(value))
-    return (options.where = viewNdarray(value, nullptr)).has_value();
+  if (name == "out")
+    return (options.out = call.view(value)).has_value();
+  if (name == "where")
+    return (options.where = call.view(value)).has_value();
   if (name == "initial" &&
       (PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr())))
     return (options.init = toPlainLeaf(value)).has_value();
@@ -79,15 +78,17 @@ struct ReductionServer {
   size_t numPositional;
 
   nb::object operator()(Arguments positional, PyObject *keywords) const {
-    if (positional.empty() || positional.size() > 1 + numPositional ||
-        !isExactNdarray(positional[0]))
+    if (positional.empty() || positional.size() > 1 + numPositional)
+      return {};
+    PlainCall call;
+    std::optional<Array> x = call.view(positional[0]);
+    if (!x || x->rank() == 0)
       return {};
     Options options;
-    options.context = &context();
     nb::handle out;
     auto read = [&](const std::string &name, nb::handle value) {
       out = name == "out" ? value : out;
-      return readOption(name, value, options);
+      return readOption(name, value, call, options);
     };
     auto unused = names.begin();
     for (PyObject *value : positional.subspan(1))
@@ -103,13 +104,12 @@ struct ReductionServer {
         return {};
     }
 
-    Array x = viewNdarray(positional[0], nullptr);
-    if (x.rank() == 0)
-      return {};
-    auto run = [&] { return reduction(x, options); };
-    bool isBrief = x.size() < kMinElementsWithoutGil && !options.where;
+    options.context = &contextOf(call.queue());
+    auto run = [&] { return reduction(*x, options); };
+    bool isBrief =
+        x->size() < kMinElementsWithoutGil && !options.where && !call.queue();
     Array result = isBrief ? run() : withoutGil(run);
-    return options.out ? nb::borrow(out) : toNumPy(result);
+    return options.out ? nb::borrow(out) : call.deliver(result);
   }
 };
 
@@ -117,11 +117,8 @@ nb::object serveIfElse(Arguments positional, PyObject *keywords) {
   static const auto kIfElse = jit(ifelse);
   if (keywords || positional.size() != 3)
     return {};
-  std::optional<std::vector<Expr>> operands = toPlainLeaves(positional);
-  if (!operands)
-    return {};
-  return toNumPy(
-      withoutGil([&] { return kIfElse.run(*operands, context()); }).front());
+  nb::object results = runPlain(kIfElse, positional);
+  return results.is_none() ? nb::object() : nb::object(results[0]);
 }
 
 PyObject *call(PyObject *self, PyObject *const *arguments, size_t flaggedCount,

@@ -4,21 +4,43 @@ import os
 import subprocess
 import sys
 import textwrap
+from importlib.util import find_spec
 
 import pytest
-from hypothesis import HealthCheck, settings
 
-_cases = os.environ.get("REDUC_TEST_CASES")
-settings.register_profile(
-    "reduc",
-    max_examples=int(_cases or 100),
-    derandomize=not _cases,
-    database=None,
-    # A call's time depends on whether its kernel has been compiled.
-    deadline=None,
-    suppress_health_check=[HealthCheck.too_slow],
-)
-settings.load_profile("reduc")
+# The GPU tests do without it.
+if find_spec("hypothesis"):
+    from hypothesis import HealthCheck, settings
+
+    _cases = os.environ.get("REDUC_TEST_CASES")
+    settings.register_profile(
+        "reduc",
+        max_examples=int(_cases or 100),
+        derandomize=not _cases,
+        database=None,
+        # A call's time depends on whether its kernel has been compiled.
+        deadline=None,
+        suppress_health_check=[HealthCheck.too_slow],
+    )
+    settings.load_profile("reduc")
+
+# JAX would otherwise take most of a GPU's memory from the other libraries.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+def pytest_collection_modifyitems(items):
+    """The simulator comes last, so that no real library can find it and be misled."""
+    items.sort(key=lambda item: "gpu" in item.fixturenames)
+
+
+@pytest.fixture
+def gpu():
+    """Loads the driver, and then checks that no queued work has failed."""
+    import cuda_driver
+
+    cuda_driver.load()
+    yield
+    cuda_driver.call(0, "cuCtxSynchronize")
 
 
 @pytest.fixture

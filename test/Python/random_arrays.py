@@ -1,7 +1,6 @@
 """Random arrays, in the shapes, layouts and orders that kernels tell apart."""
 
 import numpy as np
-import pyarrow as pa
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 FLOATS = ["float16", "float32", "float64"]
@@ -96,6 +95,7 @@ def with_garbage(rng, values, missing):
 
 def to_arrow(values, missing, offset=0):
     """An Arrow array whose bitmaps start at that bit, and which keeps the garbage."""
+    import pyarrow as pa  # The GPU tests do without it.
 
     def buffer(array):
         padded = np.concatenate([np.ones(offset, array.dtype), array])

@@ -430,3 +430,8 @@ def test_a_value_from_another_trace_is_refused():
 def test_it_pickles_after_it_has_run():
     negate = reduc.jit(operator.neg)
     assert negate(3) == pickle.loads(pickle.dumps(negate))(3) == -3
+
+
+def test_ptx_needs_no_gpu():
+    ptx = reduc.jit(lambda x: reduc.sum(x * x, axis=1)).ptx(np.ones((9, 999), "f4"))
+    assert ".target sm_" in ptx and ".entry" in ptx

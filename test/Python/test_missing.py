@@ -405,3 +405,8 @@ def test_an_out_that_is_a_view_passes_its_mask_on():
 def test_fill_must_broadcast_to_the_result(rows):
     with pytest.raises(ValueError, match=rf"fill must.*\({rows}\) and \(4\)"):
         reduc.nanmax(np.ones((rows, 2)), axis=1, fill=np.ones(4))
+
+
+def test_an_ndarray_as_where_leaves_an_integer_missing():
+    highest = reduc.max(np.array([[1, 2]]), axis=0, where=np.array([True, False]))
+    assert highest.tolist() == [1, None]

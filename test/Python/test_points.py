@@ -1,66 +1,22 @@
 """`points`: its pixels, ranges and memory. The random calls are in test_bins.py."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 import reduc
 from bin_oracle import binned, canvas, pixels
 from numpy import inf, nan
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from oracle import EXACT, assert_matches
-from random_bins import make_reducer
+from points_cases import CASES, check_case
 from reduc import agg
 from threads import using_threads
 
-#: A small table, and what datashader makes of it.
-CASES = json.loads((Path(__file__).parent / "Inputs" / "points.json").read_text())
-CANVAS = {
-    key: CASES["canvas"][key] for key in ("width", "height", "x_range", "y_range")
-}
-
-
-def table(spacing):
-    """Its columns, with rows that miss the canvas between the real ones."""
-    columns = {}
-    for name in ("x", "y", "value", "other", "cat_code"):
-        real = np.array(CASES["table"][name], int if name == "cat_code" else float)
-        columns[name] = np.full(len(real) * spacing, 99, real.dtype)
-        columns[name][::spacing] = real
-    return columns
-
-
-def reducer_of(spec, columns):
-    # Where datashader asks whether there is a value, reduc asks whether one is true.
-    values = columns["value"]
-    if spec["op"] == "any":
-        values = ~np.isnan(values) | (spec["column"] is None)
-    operands = [values] if spec["column"] or spec["op"] == "any" else []
-    options = {"pick": "where" in spec, "other": columns.get(spec.get("where"))}
-    if "n" in spec:
-        options["n"] = spec["n"]
-    if "by" in spec:
-        options["by"] = [(columns["cat_code"], len(CASES["categories"]))]
-    return make_reducer(spec["op"], *operands, **options)
-
 
 @pytest.mark.parametrize("threads, spacing", [(1, 1), (1, 9001), (2, 9001), (7, 9001)])
-@pytest.mark.parametrize("case", CASES["cases"], ids=lambda case: case["name"])
-def test_datashader_s_answers(case, threads, spacing):
-    spec, columns = case["spec"], table(spacing)
-    expected = np.array(case["expected"], case["dtype"].replace("uint32", "int64"))
-    if spec["op"] == "sum":
-        expected = np.nan_to_num(expected)
-    if spec.get("where") == "row":
-        expected = np.where(expected < 0, -1, expected * spacing)
+@pytest.mark.parametrize("name", CASES)
+def test_datashader_s_answers(name, threads, spacing):
     with using_threads(threads):
-        reducer = reducer_of(spec, columns)
-        actual = reduc.points(columns["x"], columns["y"], reducer, **CANVAS)
-    if spec["op"] in ("mean", "var", "std"):
-        assert_allclose(actual, expected, rtol=1e-13, strict=True)
-    else:
-        assert_array_equal(actual, expected, strict=True)
+        check_case(name, spacing)
 
 
 # Pixels

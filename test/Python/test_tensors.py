@@ -72,9 +72,13 @@ def test_tensors_serve_as_keywords():
     assert_array_equal(actual, GRID.sum(axis=0, where=kept) + start)
 
 
+def test_pinned_memory_is_on_the_host():
+    assert reduc.sum(Tensor(GRID, device=(3, 0))) == GRID.sum()
+
+
 def test_another_device_or_dtype_is_named():
-    with pytest.raises(TypeError, match=r"CPU.*\(2, 0\)"):
-        reduc.sum(Tensor(GRID, device=(2, 0)))
+    with pytest.raises(TypeError, match=r"CPU and on CUDA.*\(10, 0\)"):
+        reduc.sum(Tensor(GRID, device=(10, 0)))
     with pytest.raises(TypeError, match="complex64"):
         reduc.sum(Tensor(GRID.astype(np.complex64)))
 

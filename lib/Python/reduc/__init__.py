@@ -12,6 +12,7 @@ from . import datashader as datashader
 from ._accumulator import Accumulator
 from ._bins import groupby, points
 from ._core import cache_info, get_num_threads, set_num_threads
+from ._device_array import DeviceArray
 from ._expr import Expr, ifelse, ismissing, position
 from ._jit import Jitted, jit
 from ._numpy import (
@@ -46,6 +47,7 @@ if _find_spec("threadpoolctl"):
 __version__ = _core.version
 __all__ = [
     "Accumulator",
+    "DeviceArray",
     "Expr",
     "Jitted",
     "agg",

@@ -138,7 +138,7 @@ def with_automatic(ranges: list[Any], coordinates: list[Any], data: Any) -> list
     unbounded = [x for x, given in zip(coordinates, ranges) if given is None]
     table = Table(data, unbounded)
     nodes = [table.operand(table.resolve(x)) for x in unbounded]
-    ends = table.evaluate([end for x in nodes for end in _core.automatic_range(x)])
+    ends = table.fetch([end for x in nodes for end in _core.automatic_range(x)])
     found = (float(end.to_numpy()) for end in ends)
     return [given or (next(found), next(found)) for given in ranges]
 

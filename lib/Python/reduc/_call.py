@@ -4,26 +4,31 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypedDict, TypeVar
 
 import numpy as np
 
 from . import _core
-from ._core import Array, Node
-from ._inputs import dtype_of, libraries_of, to_leaf, to_out
+from ._core import Array, Node, Queue
+from ._device_array import DeviceArray
+from ._inputs import Origin, dtype_of, libraries_of, to_leaf, to_out
 from ._results import Kind, to_result
+from ._turn import Source, Turn
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 Axis = SupportsIndex | Sequence[SupportsIndex] | None
 Order = Literal["commutative", "associative", "fold"]
+_T = TypeVar("_T")
 
 
 #: Whether `jit` is running a function on traced values.
 is_tracing = ContextVar("is_tracing", default=False)
+#: The call whose function is running, and so reads the arrays which that captures.
+_enclosing: ContextVar[Call | None] = ContextVar("enclosing", default=None)
 
 
 class Skipping(TypedDict, total=False):
@@ -84,7 +89,7 @@ def dtype_name(dtype: DTypeLike) -> str:
 class Call:
     """Computes its results at once, unless one of its operands is being traced."""
 
-    __slots__ = ("dim_names", "is_traced", "kind")
+    __slots__ = ("dim_names", "is_traced", "kind", "sources")
 
     #: What a traced call gives its results as.
     defer: type[Deferred]
@@ -94,12 +99,26 @@ class Call:
         self.is_traced = is_tracing.get()
         self.dim_names: tuple[Hashable, ...] = ()
         self.kind = Kind.NUMPY
+        #: Its operands that are on a GPU.
+        self.sources: tuple[Source, ...] = ()
 
     def include(self, other: Call) -> None:
         self.is_traced |= other.is_traced
         if other.dim_names:
             self._line_up(other.dim_names)
         self.kind = max(self.kind, other.kind)
+        for source in other.sources:
+            self._note(source)
+
+    def enclose(self, function: Callable[..., _T], *arguments: Any) -> _T:
+        """Runs a user's function, whose captured arrays are operands too."""
+        token = _enclosing.set(self)
+        try:
+            return function(*arguments)
+        finally:
+            _enclosing.reset(token)
+            for source in self.sources:  # It may be enclosed in its turn.
+                self._note(source)
 
     def operand(self, value: Any) -> Node:
         if isinstance(value, Deferred):
@@ -110,9 +129,11 @@ class Call:
                 return value.node
             if "xarray" in libraries_of(value):
                 self._line_up(tuple(value.dims))
-        # A trace freezes what it captures.
-        node, kind = to_leaf(copy.deepcopy(value) if is_tracing.get() else value)
-        self.kind = max(self.kind, kind)
+        node, origin = to_leaf(value)
+        if is_tracing.get():
+            node, origin = to_leaf(_frozen(value, node, origin))
+        if origin is not Kind.NUMPY:
+            self._note(origin)
         return node
 
     def integer(self, value: Any) -> Node:
@@ -153,13 +174,28 @@ class Call:
             None if fill is None else self.operand(in_unit_of(like, fill)),
         )
 
-    def evaluate(self, nodes: list[Node]) -> list[Array]:
-        return _core.evaluate(nodes)
+    def fetch(self, nodes: list[Node]) -> list[Array]:
+        """Their values on the host, wherever they are computed."""
+        if not self.sources:
+            return self._evaluate(nodes)
+        with Turn(self.sources) as turn:
+            return list(map(turn.queue.to_host, self._evaluate(nodes, turn.queue)))
+
+    def run(self, compute: Callable[..., list[Array]], nodes: list[Node]) -> list[Any]:
+        """Calls it on the nodes and any queue, for results of the caller's kind."""
+        if not self.sources:
+            return [to_result(array, self.kind) for array in compute(nodes)]
+        with Turn(self.sources) as turn:
+            arrays = compute(nodes, turn.queue)
+        return [
+            to_result(array, self.kind) if array.device is None else turn.deliver(array)
+            for array in arrays
+        ]
 
     def results(self, nodes: list[Node]) -> list[Any]:
         if self.is_traced:
             return [self.defer(node) for node in nodes]
-        return [to_result(array, self.kind) for array in self.evaluate(nodes)]
+        return self.run(self._evaluate, nodes)
 
     def result(self, node: Node, out: Any = None) -> Any:
         if out is None:
@@ -168,8 +204,25 @@ class Call:
             raise TypeError("a traced call takes no out; use the value that it returns")
         if isinstance(out, tuple) and len(out) == 1:
             (out,) = out
-        _core.evaluate_into(node, to_out(out))
+        array, origin = to_out(out)
+        self._note(origin)
+        if not self.sources:
+            _core.evaluate_into(node, array)
+        else:
+            with Turn(self.sources) as turn:
+                _core.evaluate_into(node, array, turn.queue)
         return out
+
+    def _evaluate(self, nodes: list[Node], queue: Queue | None = None) -> list[Array]:
+        return _core.evaluate(nodes, queue)
+
+    def _note(self, origin: Origin) -> None:
+        if isinstance(origin, Kind):
+            self.kind = max(self.kind, origin)
+            return
+        for call in self, _enclosing.get():
+            if call and all(known.value is not origin.value for known in call.sources):
+                call.sources += (origin,)
 
     def _line_up(self, names: tuple[Hashable, ...]) -> None:
         shorter, longer = sorted((self.dim_names, names), key=len)
@@ -179,6 +232,14 @@ class Call:
                 f"{names} do not line up; use xarray.broadcast first"
             )
         self.dim_names = longer
+
+
+def _frozen(value: Any, node: Node, origin: Origin) -> Any:
+    """A copy, since a trace freezes what it captures."""
+    if isinstance(origin, Kind):
+        return copy.deepcopy(value)
+    with Turn([origin]) as turn:
+        return DeviceArray(_core.evaluate([node], turn.queue)[0], turn.queue)
 
 
 def _to_name(keyword: str, name: object) -> str:

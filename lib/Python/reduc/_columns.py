@@ -100,6 +100,11 @@ class Column:
                 array = array if found == self.unit else in_unit(array, self.unit)
         except TypeError as error:
             raise self.explain(error) from None
+        if not isinstance(kind, Kind):
+            raise ValueError(
+                "rows that come in chunks, as an Accumulator's do, are reduced on the "
+                f"CPU, but an array is on cuda:{kind.device}"
+            )
         needs_flags = self.is_nullable and not self._recodings
         return array.nullable() if needs_flags else array, kind
 

@@ -9,9 +9,15 @@ import numpy as np
 
 from . import _core
 from ._core import Array, Node
+from ._dlpack import view_tensor
+from ._libraries import Rank, library_of
 from ._results import Kind, to_result
+from ._turn import Source
 
-_DLPACK_CPU = 1
+#: On the host, the kind of results that an array asks for. On a GPU, the array itself.
+Origin = Kind | Source
+
+_KINDS = {Rank.TORCH: Kind.TORCH, Rank.JAX: Kind.JAX}
 
 
 def libraries_of(value: object) -> frozenset[str]:
@@ -34,30 +40,33 @@ def refuse_dask(value: object) -> None:
         raise TypeError("reduc does not take Dask collections; call .compute() first")
 
 
-def to_leaf(value: Any) -> tuple[Node, Kind]:
-    """An array or a number as a node, and the kind of results that it asks for."""
+def to_leaf(value: Any) -> tuple[Node, Origin]:
+    """An array or a number as a node."""
     if (leaf := Node.plain(value)) is not None:
         return leaf, Kind.NUMPY
     if is_masked_constant(value):
         return Node.missing(), Kind.NUMPY
-    array, kind = to_array(value)
-    return Node(array), kind
+    array, origin = to_array(value)
+    return Node(array), origin
 
 
-def to_out(out: Any) -> Array:
+def to_out(out: Any) -> tuple[Array, Origin]:
     """A view through which a result is written."""
-    if "torch" in libraries_of(out):
-        return _core.writable_from_dlpack(_export(out))
-    if not isinstance(out, np.ndarray):
-        raise TypeError(
-            f"out must be a NumPy array or a PyTorch tensor, not {type(out).__name__}"
-        )
-    if isinstance(out, np.ma.MaskedArray) and out.mask is np.ma.nomask:
-        out.mask = False
-    return _view_ndarray(out)[0]
+    if isinstance(out, np.ndarray):
+        if isinstance(out, np.ma.MaskedArray) and out.mask is np.ma.nomask:
+            out.mask = False
+        return _view_ndarray(out)
+    if (library := library_of(out)) and library.rank is not Rank.JAX:
+        array, origin = to_array(out)
+        if origin is Kind.TORCH or isinstance(origin, Source):
+            return array, origin
+    raise TypeError(
+        "out must be a NumPy array, a PyTorch tensor or a mutable array on a GPU, not "
+        + type(out).__name__
+    )
 
 
-def to_array(value: Any) -> tuple[Array, Kind]:
+def to_array(value: Any) -> tuple[Array, Origin]:
     if isinstance(value, np.ndarray):
         return _view_ndarray(value)
     if value is None or isinstance(value, dict):
@@ -83,22 +92,17 @@ def to_array(value: Any) -> tuple[Array, Kind]:
         chunks = _core.from_arrow_stream(value.__arrow_c_stream__())
         whole = _copy_together(chunks, np.concatenate) if chunks[1:] else chunks[0]
         return whole, Kind.NUMPY
-    if hasattr(value, "__dlpack__"):
-        kind = (
-            Kind.TORCH
-            if "torch" in libraries
-            else Kind.JAX
-            if "jaxlib" in libraries
-            else Kind.NUMPY
-        )
-        return _core.from_dlpack(_export(value)), kind
-    return _view_ndarray(np.asanyarray(value))
+    if not (library := library_of(value)):
+        return _view_ndarray(np.asanyarray(value))
+    if (array := library.view(value)) is None:
+        return view_tensor(value), _KINDS.get(library.rank, Kind.NUMPY)
+    return array, Source(value, library, array.device or 0)
 
 
 def dtype_of(value: Any) -> Any:
     """NumPy's, for an array of any library."""
-    is_scalar = getattr(value, "shape", None) == ()
-    return to_array(value if is_scalar else value[:0])[0].to_numpy().dtype
+    has_rows = hasattr(value, "__getitem__") and getattr(value, "shape", None) != ()
+    return to_array(value[:0] if has_rows else value)[0].dtype
 
 
 def in_unit(array: Array, dtype: str) -> Array:
@@ -128,21 +132,6 @@ def _view_ndarray(array: Any) -> tuple[Array, Kind]:
     if (mask := np.ma.getmask(array)) is not np.ma.nomask:
         view = view.with_mask(Array.from_numpy(np.asarray(mask)))
     return view, Kind.MASKED
-
-
-def _export(tensor: Any) -> object:
-    if "sparse" in str(getattr(tensor, "layout", "")):
-        raise TypeError("reduc takes dense arrays, not a sparse tensor")
-    if tensor.__dlpack_device__()[0] != _DLPACK_CPU:
-        raise TypeError(f"reduc runs on the CPU, but this array is on {tensor.device}")
-    # PyTorch negates some views lazily, which DLPack has no way to say.
-    if hasattr(tensor, "resolve_neg"):
-        tensor = tensor.resolve_neg()
-    try:
-        # Only this version of the protocol can describe a read-only tensor.
-        return tensor.__dlpack__(max_version=(1, 0))
-    except TypeError:
-        return tensor.__dlpack__()
 
 
 def _view_pandas(value: Any) -> Array:

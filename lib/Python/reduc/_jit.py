@@ -16,18 +16,20 @@ from ._call import Call, is_tracing
 from ._core import Node
 from ._expr import Expr, to_node
 from ._inputs import is_masked_constant
-from ._results import Kind, to_result
+from ._turn import Source
 
 
 class _Trace(NamedTuple):
     function: _core.Function
     #: The tuples, lists and dicts that the results are returned in.
     outline: Any
+    #: What it captured on a GPU.
+    sources: tuple[Source, ...]
 
-    def to_results(self, arrays: list[_core.Array], kind: Kind) -> Any:
+    def arrange(self, results: list[Any]) -> Any:
         if self.outline is None:
-            return to_result(arrays[0], kind)
-        return _tree.refill(self.outline, [to_result(array, kind) for array in arrays])
+            return results[0]
+        return _tree.refill(self.outline, results)
 
 
 class Jitted:
@@ -41,14 +43,15 @@ class Jitted:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not kwargs and (trace := self._traces.get(len(args))):
-            if (arrays := trace.function.run_plain(args)) is not None:
-                return trace.to_results(arrays, Kind.NUMPY)
+            if not trace.sources and (results := trace.function.run_plain(args)):
+                return trace.arrange(results)
         if is_tracing.get() or any(
             isinstance(value, Expr) for value in (*args, *kwargs.values())
         ):
             return self._apply(args, kwargs, _to_expr)
-        trace, operands, kind = self._bind(args, kwargs)
-        return trace.to_results(trace.function.run(operands), kind)
+        trace, operands, call = self._bind(args, kwargs)
+        call.sources += trace.sources
+        return trace.arrange(call.run(trace.function.run, operands))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -69,6 +72,11 @@ class Jitted:
         """Each pass over memory for these arguments: loops, lanes, threads, scratch."""
         trace, operands, _ = self._bind(args, kwargs)
         return trace.function.explain(operands)
+
+    def ptx(self, *args: Any, **kwargs: Any) -> str:
+        """The GPU kernels for these arguments. Arrays on the host may stand in."""
+        trace, operands, _ = self._bind(args, kwargs)
+        return trace.function.ptx(operands)
 
     def _is_frozen(self, name: str | int, value: Any) -> bool:
         return name in self._static or value is None or is_masked_constant(value)
@@ -91,7 +99,7 @@ class Jitted:
 
     def _bind(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[_Trace, list[Node], Kind]:
+    ) -> tuple[_Trace, list[Node], Call]:
         call, operands = Call(), []
         parts: list[Hashable] = []
         given: list[tuple[Any, Any]] = [*enumerate(args), *sorted(kwargs.items())]
@@ -105,17 +113,17 @@ class Jitted:
         key = len(args) if parts == list(range(len(args))) else tuple(parts)
         if key not in self._traces:
             self._traces[key] = self._trace(args, kwargs, len(operands))
-        return self._traces[key], operands, call.kind
+        return self._traces[key], operands, call
 
     def _trace(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], count: int
     ) -> _Trace:
         arguments = [Node.argument(index) for index in range(count)]
-        unused = iter(arguments)
-        results, outline = run_traced(
-            lambda: self._apply(args, kwargs, lambda _: Expr(next(unused)))
+        unused, call = iter(arguments), Call()
+        results, outline = call.enclose(
+            run_traced, lambda: self._apply(args, kwargs, lambda _: Expr(next(unused)))
         )
-        return _Trace(_core.Function(results, arguments), outline)
+        return _Trace(_core.Function(results, arguments), outline, call.sources)
 
 
 def run_traced(run: Callable[[], Any]) -> tuple[list[Node], Any]:

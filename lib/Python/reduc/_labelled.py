@@ -72,7 +72,7 @@ def label_groups(scan: Scan, nodes: list[Node], groups: Keys) -> Any:
 def _evaluate(scan: Scan, nodes: list[Node]) -> list[Any]:
     if scan.is_traced:
         raise TypeError("a traced call cannot be labelled")
-    return [_unmasked(to_result(array, Kind.NUMPY)) for array in scan.evaluate(nodes)]
+    return [_unmasked(to_result(array, Kind.NUMPY)) for array in scan.fetch(nodes)]
 
 
 def _unmasked(result: Any) -> Any:

@@ -48,7 +48,9 @@ def mapreduce(
         raise TypeError("mapreduce needs an array, and an f if there are several")
     call = Call()
     inputs = [call.operand(array) for array in arrays]
-    mapped = inputs[0] if f is None else to_node(f(*map(Expr, inputs)))
+    mapped = inputs[0]
+    if f is not None:
+        mapped = call.enclose(lambda: to_node(f(*map(Expr, inputs))))
     traceable = np.minimum if op is min else np.maximum if op is max else op
 
     def combine(left: Node, right: Node) -> Node:
@@ -64,8 +66,8 @@ def mapreduce(
         where=where,
         **checked("mapreduce", skipping),
     )
-    node = _core.reduce_by(combine, _core.spanning(mapped, inputs), options)
-    return call.result(node, out)
+    x = _core.spanning(mapped, inputs)
+    return call.result(call.enclose(_core.reduce_by, combine, x, options), out)
 
 
 def reduce(

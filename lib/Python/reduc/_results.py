@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ._core import Array
+from ._core import Array, to_dlpack
 
 
 class Kind(IntEnum):
-    """Of a call's operands, the one with the highest kind decides."""
+    """Of a call's operands on the host, the one with the highest kind decides."""
 
     NUMPY = 0
     MASKED = 1
@@ -24,11 +24,13 @@ def to_result(array: Array, kind: Kind) -> Any:
     if kind is Kind.NUMPY and mask is None:
         return array.to_numpy()
     if kind <= Kind.MASKED:
-        return _to_masked(array.to_numpy(), mask)
-    if mask is not None and mask.to_numpy().any():
-        raise ValueError("a result is missing, which a tensor cannot show; give a fill")
+        return to_masked(array)
+    if mask is not None:
+        refuse_missing(mask)
     if kind is Kind.TORCH:
-        return array.to_torch()
+        import torch
+
+        return torch.from_dlpack(to_dlpack(array))
     import jax
 
     values = array.to_numpy()
@@ -37,7 +39,13 @@ def to_result(array: Array, kind: Kind) -> Any:
     return jax.numpy.asarray(values) if fits else values
 
 
-def _to_masked(values: Any, mask: Array | None) -> Any:
+def refuse_missing(mask: Array) -> None:
+    if mask.to_numpy().any():
+        raise ValueError("a result is missing, which a tensor cannot show; give a fill")
+
+
+def to_masked(array: Array) -> Any:
+    values, mask = array.to_numpy(), array.mask
     missing = np.ma.nomask if mask is None else mask.to_numpy()
     if values.ndim == 0:
         return np.ma.masked if missing else values

@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._call import Call, Deferred, Resolved
 from ._columns import Column, feed
-from ._core import Array, Node
+from ._core import Array, Node, Queue
 from ._frames import FRAME_LIBRARIES, chunks_of, column_named
 from ._inputs import libraries_of
 
@@ -124,12 +124,12 @@ class Table(Call):
 
     def result(self, node: Node, out: Any = None) -> Any:
         if self._arguments and out is not None:
-            node = Node(self.evaluate([node])[0])
+            node = Node(self._evaluate([node])[0])
         return super().result(node, out)
 
-    def evaluate(self, nodes: list[Node]) -> list[Array]:
+    def _evaluate(self, nodes: list[Node], queue: Queue | None = None) -> list[Array]:
         if not self._arguments:
-            return _core.evaluate(nodes)
+            return _core.evaluate(nodes, queue)
         accumulator = _core.Accumulator(nodes, list(self._arguments.values()))
         self.kind = max(self.kind, feed(accumulator, list(self._arguments)))
         return accumulator.result()
@@ -180,7 +180,7 @@ def _count_bins(keys: Keys, data: Any) -> int:
     table = Table(data, [keys])
     node, zero = table.resolve(keys).to_nodes(table)
     is_kept = _core.apply("greater_equal", [node, zero])
-    highest, has_rows = table.evaluate(
+    highest, has_rows = table.fetch(
         [
             _core.reduction("max", node, table.options(initial=False)),
             _core.reduction("any", is_kept, table.options()),

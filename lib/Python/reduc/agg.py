@@ -297,12 +297,13 @@ class Reducer:
             return _to_nodes(results)
 
         call = Call()
-        core = _core.Aggregate.custom(
+        core = call.enclose(
+            _core.Aggregate.custom,
             [call.operand(array) for array in arrays],
             map_,
             combine,
             finish,
-            _to_nodes(self.empty),
+            call.enclose(_to_nodes, self.empty),
             call.options(order=self.order, **options),
         )
         return Bound(core, call, _tree.outline(results))

@@ -1,44 +1,11 @@
-// Other libraries' arrays, read in place through DLPack and Arrow's C
-// interface.
+// Arrow's arrays, read in place through its C interface.
 
 #include "Bindings.h"
 
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
 namespace reduc::python {
 namespace {
-
-//===----------------------------------------------------------------------===//
-// DLPack
-//===----------------------------------------------------------------------===//
-
-std::string nameOfTensorType(nb::dlpack::dtype dtype) {
-  // In the order of DLPack's codes.
-  constexpr const char *kKinds[] = {"int",    "uint",    "float", "handle",
-                                    "bfloat", "complex", "bool"};
-  std::string kind =
-      dtype.code < std::size(kKinds) ? kKinds[dtype.code] : "float";
-  return kind == "bool" ? kind : kind + std::to_string(dtype.bits);
-}
-
-template <typename Tensor>
-Array viewTensor(const Tensor &tensor) {
-  DType dtype = dtypeNamed(nameOfTensorType(tensor.dtype()));
-  Shape shape;
-  Strides strides;
-  for (size_t dim = 0; dim < tensor.ndim(); ++dim) {
-    shape.push_back(static_cast<int64_t>(tensor.shape(dim)));
-    strides.push_back(tensor.stride(dim) * sizeOf(dtype));
-  }
-  Array array(const_cast<void *>(tensor.data()), dtype, shape, strides,
-              std::make_shared<Tensor>(tensor));
-  return Tensor::ReadOnly ? array.readOnly() : array;
-}
-
-//===----------------------------------------------------------------------===//
-// Arrow
-//===----------------------------------------------------------------------===//
 
 // The layouts that Arrow's C data and stream interfaces fix.
 
@@ -157,14 +124,7 @@ std::vector<Array> viewArrowStream(const nb::capsule &capsule) {
 
 } // namespace
 
-void bindInterchange(nb::module_ &module) {
-  using Cpu = nb::device::cpu;
-  module.def("from_dlpack", viewTensor<nb::ndarray<nb::ro, Cpu>>,
-             nb::arg().noconvert(),
-             nb::sig("def from_dlpack(capsule: object, /) -> Array"));
-  module.def("writable_from_dlpack", viewTensor<nb::ndarray<Cpu>>,
-             nb::arg().noconvert(),
-             nb::sig("def writable_from_dlpack(capsule: object, /) -> Array"));
+void bindArrow(nb::module_ &module) {
   module.def(
       "from_arrow_array", viewArrowArray,
       nb::sig(
