@@ -17,6 +17,9 @@ namespace {
 /// Four times what the largest GPUs run at once, so that the last blocks to
 /// finish leave little idle.
 constexpr int64_t kEnoughThreads = 1 << 20;
+/// A thread's first elements mostly go into its best n, which costs many times
+/// what turning one away does. So those are given fewer and longer shares.
+constexpr int64_t kEnoughThreadsForBest = 1 << 18;
 /// A thread takes at least this many batches, to pay for joining its state.
 constexpr int64_t kLeastBatches = 2;
 /// This many threads read whole lines together.
@@ -83,7 +86,12 @@ void splitShortlists(Dispatch &dispatch, int64_t n) {
     split(dispatch, parts, kBlockThreads * kRowsPerBatch);
 }
 
-void formTeams(Dispatch &dispatch, const Plan &plan, const Tasks &steps) {
+int64_t enoughThreads(const Problem &problem) {
+  return problem.traits.best != 0 ? kEnoughThreadsForBest : kEnoughThreads;
+}
+
+void formTeams(Dispatch &dispatch, const Plan &plan, const Problem &problem,
+               const Tasks &steps) {
   int64_t batch = plan.grid->batch;
   size_t inner = plan.loops.size() - 1 - plan.loops.back().isStatic();
   if (!plan.loops[inner].reduced)
@@ -96,7 +104,7 @@ void formTeams(Dispatch &dispatch, const Plan &plan, const Tasks &steps) {
                               dispatch.runs / batch,
                               std::min(dispatch.runs / 2, kLeastRowTeam))));
   while (dispatch.team * dispatch.width < kBlockThreads &&
-         dispatch.units < kEnoughThreads / dispatch.team &&
+         dispatch.units < enoughThreads(problem) / dispatch.team &&
          dispatch.runs >= 2 * dispatch.team * kLeastBatches * batch)
     dispatch.team *= 2;
 }
@@ -107,7 +115,7 @@ void splitTeams(Dispatch &dispatch, const Plan &plan, const Problem &problem) {
   int64_t room = std::max(bytes / kInputBytesPerScratchByte, kScratchAllowance);
   int64_t runsPerBatch = dispatch.team * plan.grid->batch;
   int64_t parts = std::min(
-      {kEnoughThreads / dispatch.team / dispatch.units,
+      {enoughThreads(problem) / dispatch.team / dispatch.units,
        dispatch.runs / runsPerBatch / kLeastBatches,
        room / dispatch.units / plan.grid->lanes / problem.traits.stateBytes});
   if (bytes > kMinSplitBytes && parts >= kLeastParts)
@@ -133,7 +141,7 @@ Dispatch dispatchMain(const Plan &plan, const Problem &problem) {
       splitShortlists(dispatch, problem.traits.best);
   } else if (dispatch.units > 0 && dispatch.runs > 1) {
     if (plan.grid->joined)
-      formTeams(dispatch, plan, steps);
+      formTeams(dispatch, plan, problem, steps);
     if (plan.merged)
       splitTeams(dispatch, plan, problem);
   }

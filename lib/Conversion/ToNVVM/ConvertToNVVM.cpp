@@ -3,7 +3,6 @@
 #include "Conversion/ToLLVM/ConvertToLLVM.h"
 #include "Conversion/ToNVVM/DeviceMemory.h"
 #include "Dialect/Transforms/Kernel.h"
-#include "reduc/Plan/Grid.h"
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -35,6 +34,21 @@ void foldIndices(func::FuncOp kernel) {
   tidy(kernel);
 }
 
+/// The loads of a batch are widened, and in flight together, only if no branch
+/// parts them. They stay below loops, through which they would hold registers.
+void gatherLoads(func::FuncOp kernel) {
+  kernel.walk([](Block *block) {
+    Operation *branch = nullptr;
+    for (Operation &op : llvm::make_early_inc_range(*block))
+      if (auto load = dyn_cast<LoadOp>(op); load && branch)
+        std::ignore = raiseAbove(load, branch);
+      else if (isa<LoopLikeOpInterface>(op))
+        branch = nullptr;
+      else if (isa<scf::IfOp>(op) && !branch)
+        branch = &op;
+  });
+}
+
 /// The frame is a parameter, as long as the slots that the kernel reads.
 void declareEntry(func::FuncOp kernel) {
   Builder b(kernel);
@@ -46,8 +60,6 @@ void declareEntry(func::FuncOp kernel) {
   kernel.setArgAttr(Frame, LLVM::LLVMDialect::getAlignAttrName(),
                     b.getI64IntegerAttr(alignof(int64_t)));
   kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
-  kernel->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
-                  b.getDenseI32ArrayAttr(plan::kBlockThreads));
 }
 
 struct ConvertToNVVMPass : impl::ConvertToNVVMBase<ConvertToNVVMPass> {
@@ -64,6 +76,7 @@ struct ConvertToNVVMPass : impl::ConvertToNVVMBase<ConvertToNVVMPass> {
 
     for (func::FuncOp kernel : kernelsOf(getOperation())) {
       foldIndices(kernel);
+      gatherLoads(kernel);
       declareEntry(kernel);
     }
     auto addPatterns = [](LLVMTypeConverter &types, RewritePatternSet &patterns,

@@ -35,6 +35,33 @@ void tidy(func::FuncOp kernel) {
   simplify(kernel);
 }
 
+bool loadsOperand(Operation *op) {
+  auto load = dyn_cast<LoadOp>(op);
+  // The frame of a GPU's kernel also has arrays that it writes to, but loads
+  // of those state no alignment.
+  return load && load.getBase().getDefiningOp<ParamOp>() &&
+         (load.getAligned() || load.getPacked() ||
+          !op->getParentOfType<func::FuncOp>()->hasAttr(kThreadAttrName));
+}
+
+bool canMove(Operation *op) {
+  return op->getNumRegions() == 0 && (isPure(op) || loadsOperand(op));
+}
+
+LogicalResult raiseAbove(Value value, Operation *op) {
+  Operation *source = value.getDefiningOp();
+  if (value.getParentBlock() != op->getBlock() || !source ||
+      source->isBeforeInBlock(op))
+    return success();
+  if (source == op || !canMove(source) ||
+      llvm::any_of(source->getOperands(), [&](Value operand) {
+        return failed(raiseAbove(operand, op));
+      }))
+    return failure();
+  source->moveBefore(op);
+  return success();
+}
+
 Value FrameReader::read(StringRef label, size_t slot, Type type) {
   func::FuncOp kernel = b.function();
   OpBuilder::InsertionGuard guard(b);

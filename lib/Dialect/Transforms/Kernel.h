@@ -30,6 +30,12 @@ void simplify(mlir::Operation *root);
 /// The same, after gathering the constants at the top.
 void tidy(mlir::func::FuncOp kernel);
 
+bool loadsOperand(mlir::Operation *op);
+/// Whether `op` gives the same wherever it is.
+bool canMove(mlir::Operation *op);
+/// Computes `value` before `op`, if it is computed after it in the same block.
+mlir::LogicalResult raiseAbove(mlir::Value value, mlir::Operation *op);
+
 /// Emits what a plan knows as constants, and the rest as reads of the frame at
 /// the top of the kernel.
 class FrameReader {

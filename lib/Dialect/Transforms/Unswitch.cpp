@@ -31,16 +31,6 @@ constexpr int kMaxOpsToCopy = 64;
 
 bool isLoop(Operation *op) { return isa<scf::ForOp, EachOp>(op); }
 
-/// A kernel never writes to what it loads through its frame.
-bool loadsOperand(Operation *op) {
-  auto load = dyn_cast<LoadOp>(op);
-  return load && load.getBase().getDefiningOp<ParamOp>();
-}
-
-bool canMove(Operation *op) {
-  return op->getNumRegions() == 0 && (isPure(op) || loadsOperand(op));
-}
-
 void hoistInvariants(func::FuncOp kernel) {
   kernel.walk([](Operation *loop) {
     if (!isLoop(loop))
@@ -142,21 +132,6 @@ scf::IfOp guardSides(arith::SelectOp select) {
   guard(ifTrue, condition, select.getTrueValueMutable());
   guard(ifFalse, b.isZero(condition), select.getFalseValueMutable());
   return nullptr;
-}
-
-/// Computes `value` before `op`, if it is computed after it in the same block.
-LogicalResult raiseAbove(Value value, Operation *op) {
-  Operation *source = value.getDefiningOp();
-  if (value.getParentBlock() != op->getBlock() || !source ||
-      source->isBeforeInBlock(op))
-    return success();
-  if (source == op || !canMove(source) ||
-      llvm::any_of(source->getOperands(), [&](Value operand) {
-        return failed(raiseAbove(operand, op));
-      }))
-    return failure();
-  source->moveBefore(op);
-  return success();
 }
 
 /// The rows of a tile go to as many selects, and its one load is needed if any
