@@ -1,6 +1,5 @@
 // The instructions that compute within a lane, in a table by their full
-// spelling. Approximations, flushing to zero, and float arithmetic that has no
-// rounding modifier (which ptxas is free to fuse) are left out on purpose.
+// spelling. Approximations and flushing to zero are left out on purpose.
 
 #include "Grid.h"
 #include "Numbers.h"
@@ -317,9 +316,12 @@ template <typename T>
 void addFloats(Table &table) {
   std::string type = suffix<T>();
   addComparisons<T>(table, type);
-  table.addTyped<T, T>("add.rn", [](T a, T b) { return T(a + b); });
-  table.addTyped<T, T>("sub.rn", [](T a, T b) { return T(a - b); });
-  table.addTyped<T, T>("mul.rn", [](T a, T b) { return T(a * b); });
+  // Without a modifier, ptxas may fuse these. LLVM writes that for `contract`.
+  for (std::string rounding : {".rn", ""}) {
+    table.addTyped<T, T>("add" + rounding, [](T a, T b) { return T(a + b); });
+    table.addTyped<T, T>("sub" + rounding, [](T a, T b) { return T(a - b); });
+    table.addTyped<T, T>("mul" + rounding, [](T a, T b) { return T(a * b); });
+  }
   table.addTyped<T, T, T>(
       "fma.rn", [](T a, T b, T c) { return fusedMultiplyAdd(a, b, c); });
   table.addTyped<T>("neg", [](T a) { return T(-a); });

@@ -120,7 +120,7 @@ class Checks(unittest.TestCase):
     def test_loading(self):
         for body in [
             "frob.b32 %r0;",
-            "add.f32 %r0, %r0, %r0;",
+            "abs.ftz.f32 %r0, %r0;",
             "ld.x.b32 %r0, [%rd0];",
         ]:
             with self.fails(f"line 15 `{body.split()[0]}.*unknown instruction"):
