@@ -1,6 +1,10 @@
 // The part of the CUDA driver API that reduc and its tests call. Where a real
 // driver may forgive a mistake, such as a stream of another device, this one
-// does not.
+// does not. cuInit reads these variables:
+//
+//   REDUC_SIMULATOR_SM     the compute capability, by default 90
+//   REDUC_SIMULATOR_BYTES  the memory of each device, by default 1 GiB
+//   REDUC_SIMULATOR_SEED   picks other schedules and poison, by default 0
 
 #include "Grid.h"
 #include "Streams.h"
@@ -63,13 +67,16 @@ struct Pool {
   int device;
 };
 
-/// The objects of one type that the host may name. Handles are never reused.
+/// No two objects ever get the same handle, whatever their types.
+uintptr_t lastHandle = 0x1000;
+
+/// The objects of one type that the host may name.
 template <typename T>
 class Handles {
 public:
   uintptr_t add(std::shared_ptr<T> object) {
-    objects[next += 16] = std::move(object);
-    return next;
+    objects[lastHandle += 16] = std::move(object);
+    return lastHandle;
   }
   uintptr_t add(T object) {
     return add(std::make_shared<T>(std::move(object)));
@@ -95,7 +102,6 @@ public:
 
 private:
   std::map<uintptr_t, std::shared_ptr<T>> objects;
-  uintptr_t next = reinterpret_cast<uintptr_t>(this) << 16;
 };
 
 struct Driver {
@@ -117,7 +123,8 @@ struct Driver {
                                                 {"liveBytes", 0}};
 };
 
-// Neither is ever destroyed, since arrays are freed during exit too.
+// The driver and its threads are never destroyed, since arrays are freed during
+// exit too.
 Driver &driver = *new Driver;
 
 struct HostThread {
@@ -280,6 +287,7 @@ std::vector<uint8_t> packParams(const Kernel &kernel, void **params) {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
+/// Not part of CUDA: one of `Driver::counts`, or -1.
 int64_t simulatorCount(const char *what) {
   std::lock_guard lock(driver.mutex);
   return driver.counts.contains(what) ? driver.counts[what] : -1;

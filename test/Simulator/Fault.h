@@ -8,7 +8,8 @@
 
 namespace simulator {
 
-/// The values of `CUresult`.
+/// The values of `CUresult`, which is an int.
+// NOLINTNEXTLINE(performance-enum-size)
 enum class Status {
   Success = 0,
   InvalidValue = 1,

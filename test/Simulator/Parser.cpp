@@ -166,6 +166,12 @@ std::string_view parseVariable(Lexer &lexer, Space space, Declarations &scope) {
   return name;
 }
 
+/// The only one known is a hint to ptxas.
+void parsePragma(Lexer &lexer) {
+  for (const char *token : {"\"", "nounroll", "\""})
+    lexer.expect(token);
+}
+
 class KernelParser {
 public:
   KernelParser(Lexer &lexer, Declarations globals)
@@ -227,8 +233,7 @@ private:
         lexer.expect(">");
       }
     } else if (lexer.accept(".pragma")) {
-      for (const char *token : {"\"", "nounroll", "\""})
-        lexer.expect(token);
+      parsePragma(lexer);
     } else if (std::optional<Space> space = acceptSpace(lexer)) {
       parseVariable(lexer, *space, declarations);
     } else if (Lexer ahead = lexer; ahead.take(), ahead.accept(":")) {
@@ -397,6 +402,9 @@ std::vector<Kernel> parsePtx(std::string_view text, int sm) {
     lexer.accept(".visible");
     if (std::optional<Space> space = acceptSpace(lexer)) {
       parseVariable(lexer, *space, globals);
+      lexer.expect(";");
+    } else if (lexer.accept(".pragma")) {
+      parsePragma(lexer);
       lexer.expect(";");
     } else {
       lexer.expect(".entry");

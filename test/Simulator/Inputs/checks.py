@@ -179,6 +179,23 @@ class Checks(unittest.TestCase):
         with self.fails("not in its own mask"):
             run(only_first(4, shuffle.format(7)))
 
+    def test_lanes_cooperate(self):
+        odd = "and.b32 %r2, %r0, 1; setp.eq.b32 %p1, %r2, 1;"
+        for body, expected in [
+            ("shfl.sync.up.b32 %r1, %r0, 3, 0, -1;", lambda t: t - 3 * (t % 32 >= 3)),
+            (
+                "shfl.sync.down.b32 %r1, %r0, 2, 0x181f, -1;",
+                lambda t: t + 2 * (t % 8 < 6),
+            ),
+            ("shfl.sync.bfly.b32 %r1, %r0, 5, 31, -1;", lambda t: t ^ 5),
+            ("shfl.sync.idx.b32 %r1, %r0, 9, 0x181f, -1;", lambda t: t // 8 * 8 + 1),
+            ("vote.sync.ballot.b32 %r1, %p1, -1;", lambda t: 0xAAAAAAAA),
+            ("match.any.sync.b32 %r1, %r2, -1;", lambda t: 0x55555555 << t % 2),
+        ]:
+            with self.subTest(body):
+                answers = list(map(expected, range(THREADS)))
+                self.assertEqual(run(odd + body + STORE), answers)
+
     def test_schedules_vary(self):
         tickets = "atom.global.add.u32 %r1, [%rd2], 1;"
         tickets += "setp.ne.u32 %p1, %r1, 0; @!%p1 st.global.b32 [%rd2+4], %r0;"
