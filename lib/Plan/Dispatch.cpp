@@ -14,9 +14,9 @@
 namespace reduc::plan {
 namespace {
 
-/// Four times what the largest GPUs run at once, so that the last blocks to
-/// finish leave little idle.
-constexpr int64_t kEnoughThreads = 1 << 20;
+/// Twice what the largest GPUs run at once. A tenth of that keeps memory busy,
+/// so the last blocks to finish leave little idle.
+constexpr int64_t kEnoughThreads = 1 << 19;
 /// A thread's first elements mostly go into its best n, which costs many times
 /// what turning one away does. So those are given fewer and longer shares.
 constexpr int64_t kEnoughThreadsForBest = 1 << 18;
@@ -29,6 +29,8 @@ constexpr int64_t kLeastRowTeam = 8;
 /// and fewer parts than the least are not worth one.
 constexpr int64_t kMinSplitBytes = 64 << 10;
 constexpr int64_t kLeastParts = 4;
+/// A thread of a merge waits for each of its states in turn.
+constexpr int64_t kPartsPerThread = 4;
 /// States that wait for a merge take under 1% of a large input's size.
 constexpr int64_t kInputBytesPerScratchByte = 128;
 constexpr int64_t kScratchAllowance = 1 << 20;
@@ -154,8 +156,9 @@ Dispatch dispatchMerge(const Plan &plan, const Dispatch &main) {
                  .runs = main.parts,
                  .runsPerPart = main.parts};
   if (plan.grid->route == Route::Teams) {
-    merge.width = ceilToPowerOfTwo(main.units, kWarpThreads);
-    merge.team = ceilToPowerOfTwo(main.parts, kBlockThreads / merge.width);
+    merge.team = ceilToPowerOfTwo(main.parts / kPartsPerThread, kBlockThreads);
+    merge.width = ceilToPowerOfTwo(
+        main.units, std::min(kWarpThreads, kBlockThreads / merge.team));
   }
   return merge;
 }

@@ -39,6 +39,7 @@ void Machine::translate(mlir::ModuleOp module,
                 "the kernels do not translate to LLVM IR");
   translated->setDataLayout(machine->createDataLayout());
   translated->setTargetTriple(machine->getTargetTriple());
+  translated->setModuleInlineAsm(preamble);
   for (Function &kernel : *translated)
     kernel.setDoesNotThrow();
 

@@ -40,6 +40,8 @@ protected:
   llvm::SmallVector<char, 0> compile(mlir::ModuleOp module, bool toAssembly);
 
   std::unique_ptr<llvm::TargetMachine> machine;
+  /// Assembly that every module begins with.
+  llvm::StringRef preamble;
 
 private:
   /// Calls `use` on the module as optimised LLVM IR.

@@ -22,6 +22,10 @@ Nvptx::Nvptx(unsigned capability) : sm(capability) {
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
 
+  // The loops are unrolled already, and more would take the driver up to half
+  // as long again.
+  preamble = ".pragma \"nounroll\";";
+
   Triple triple("nvptx64-nvidia-cuda");
   std::string unused;
   const Target &target = *TargetRegistry::lookupTarget(triple, unused);

@@ -23,8 +23,6 @@ namespace {
 
 /// In scratch memory each field takes this much, and so is aligned.
 constexpr int64_t kFieldBytes = 8;
-/// A merge loads several states at once if they have no more values than this.
-constexpr int64_t kMaxValuesToBatch = 4;
 
 class TeamKernel : GridKernel {
 public:
@@ -224,18 +222,13 @@ private:
                    [&](ValueRange) { return element(b.index(0)); });
     Values state = chain(specOf(tile(length), from),
                          [&](ValueRange index) { return element(index[0]); });
-    if (!isMerge())
-      reducer.declareBlockForm(b, state.front().getDefiningOp<ChainOp>());
+    reducer.declareBlockForm(b, state.front().getDefiningOp<ChainOp>());
     return state;
   }
 
   /// Whole batches, and then the runs that are left.
   Values chainShare(const Share &share, Values state) {
-    int64_t run = isMerge() ? 1 : grid.run, batch = grid.batch;
-    if (isMerge())
-      batch = std::ssize(reducer.fields) * grid.lanes <= kMaxValuesToBatch
-                  ? plan::kRowsPerBatch
-                  : 1;
+    int64_t run = isMerge() ? 1 : grid.run, batch = isMerge() ? 1 : grid.batch;
     Value started = state.empty() ? b.boolean(false) : Value();
     if (state.empty())
       state = zeros(b, reducer.stateTypes());

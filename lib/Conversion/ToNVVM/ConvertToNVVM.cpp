@@ -85,7 +85,8 @@ struct ConvertToNVVMPass : impl::ConvertToNVVMBase<ConvertToNVVMPass> {
       target.addLegalDialect<NVVM::NVVMDialect>();
     };
     if (failed(convertKernels(getOperation(), lowerOnDevice, addPatterns)))
-      signalPassFailure();
+      return signalPassFailure();
+    getOperation().walk(confineLoads);
   }
 };
 

@@ -196,4 +196,25 @@ FailureOr<Value> lowerOnDevice(Emitter &b, Operation *op) {
       .Default(failure());
 }
 
+void confineLoads(Block *block) {
+  // A shared address, and a distance from it.
+  auto placeOf = [](LLVM::LoadOp load) -> std::pair<Value, int64_t> {
+    auto step = load.getAddr().getDefiningOp<LLVM::GEPOp>();
+    if (auto distance = step ? constantOf(step->getOperand(1)) : std::nullopt)
+      return {step.getBase(), *distance};
+    return {load.getAddr(), 0};
+  };
+  auto loads = llvm::filter_to_vector(block->getOps<LLVM::LoadOp>(),
+                                      std::mem_fn(&LLVM::LoadOp::getInvariant));
+  DenseSet<std::pair<Value, int64_t>> places(llvm::from_range,
+                                             llvm::map_range(loads, placeOf));
+  for (LLVM::LoadOp load : loads) {
+    auto [address, first] = placeOf(load);
+    uint64_t alignment = load.getAlignment().value_or(1), read = 0;
+    while (read < alignment && places.contains({address, first + read}))
+      read += byteSize(load.getType());
+    load.setAlignment(std::min(alignment, llvm::bit_floor(read)));
+  }
+}
+
 } // namespace reduc::ir

@@ -64,7 +64,7 @@ BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
   Value combined = yielded(chain.getCombine())[field];
   Operation *lone = loneOp(chain.getCombine(), field);
   Operation *source = element.getDefiningOp();
-  int64_t sourceBytes = source && source->getNumOperands() == 1
+  int64_t sourceBytes = isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source)
                             ? byteSize(source->getOperand(0).getType())
                             : byteSize(element.getType());
 
