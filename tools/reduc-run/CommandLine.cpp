@@ -62,10 +62,11 @@ struct Flags {
       cl::desc("For the input before it: bits, set where it is present")};
   TextFlag entry{"entry", cl::cat(general), cl::value_desc("name"),
                  cl::desc("The function to run, if the program has several")};
-  TextFlag emit{"emit", cl::cat(general), cl::value_desc("form"),
-                cl::desc("Print mlir, plan, llvm or asm, and run nothing")};
+  TextFlag emit{
+      "emit", cl::cat(general), cl::value_desc("form"),
+      cl::desc("Print mlir, plan, llvm, asm or ptx, and run nothing")};
   TextFlag target{"target", cl::cat(general), cl::value_desc("device"),
-                  cl::desc("Where to run; only cpu is available"),
+                  cl::desc("Where to run: cpu, or cuda for the first GPU"),
                   cl::init("cpu")};
   TextFlag threads{"threads", cl::cat(general), cl::value_desc("count"),
                    cl::desc("The most threads to use")};
@@ -248,16 +249,19 @@ Program::Text parseEmit(const TextFlag &flag) {
   if (flag == "asm")
     return Program::Text::Asm;
   if (flag == "ptx")
-    fail("--emit=ptx needs a GPU back end, and reduc has none yet");
-  failExpecting(flag, "mlir, plan, llvm or asm");
+    return Program::Text::Ptx;
+  failExpecting(flag, "mlir, plan, llvm, asm or ptx");
+}
+
+std::optional<int> parseTarget(const TextFlag &flag) {
+  if (flag == "cpu")
+    return std::nullopt;
+  if (flag == "cuda")
+    return 0;
+  failExpecting(flag, "cpu or cuda");
 }
 
 Context parseContext(const Flags &flags) {
-  if (flags.target == "cuda")
-    fail("--target=cuda needs a GPU back end, and reduc has none yet");
-  if (flags.target != "cpu")
-    failExpecting(flags.target, "cpu or cuda");
-
   Context context;
   if (isGiven(flags.threads) &&
       (!llvm::to_integer(flags.threads, context.threads, 10) ||
@@ -361,6 +365,7 @@ Request tool::parseCommandLine(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv, kOverview);
 
   Request request = requestWork(flags);
+  request.device = parseTarget(flags.target);
   request.context = parseContext(flags);
   request.outputs = flags.outputs;
   if (llvm::is_contained(request.outputs, ""))

@@ -24,6 +24,8 @@ struct Request {
   std::vector<Input> inputs;
   std::vector<std::string> outputs;
 
+  /// The CUDA device to run on, if not the CPU.
+  std::optional<int> device;
   Context context;
   std::optional<Program::Text> emit;
   bool time = false;

@@ -35,6 +35,16 @@ Array asPlainResult(const Array &result) {
   return isPlain ? result : evaluate(result);
 }
 
+/// The same view, said to be on a device. It can be compiled for, but not read.
+Array asIfOn(int device, const Array &array) {
+  Array values = array.values().onDevice(device);
+  if (array.nulls() == Nulls::None)
+    return values;
+  Array flags = array.flags().onDevice(device);
+  return array.nulls() == Nulls::Mask ? values.withMask(flags)
+                                      : values.withValidity(flags);
+}
+
 /// A request with its program and inputs loaded.
 class Job {
 public:
@@ -45,6 +55,8 @@ public:
       function.emplace(request.results, request.inputs.size());
     for (const Input &input : request.inputs)
       inputs.push_back(loadInput(input));
+    if (request.device && request.emit != Program::Text::Ptx)
+      moveInputsTo(*request.device);
     arguments.assign(inputs.begin(), inputs.end());
   }
 
@@ -72,11 +84,13 @@ public:
     return bytes;
   }
 
+  /// Waits for the results, and leaves them where they were computed.
   std::vector<Array> run() const try {
-    if (function)
-      return function->run(arguments, request.context);
-    std::vector<Array> results = program->run(inputs, request.context);
-    llvm::transform(results, results.begin(), asPlainResult);
+    std::vector<Array> results =
+        program ? program->run(inputs, request.context)
+                : function->run(arguments, request.context);
+    if (request.device)
+      synchronize(*request.device);
     return results;
   } catch (const Error &error) {
     failNamingInputs(error);
@@ -90,6 +104,19 @@ public:
   }
 
 private:
+  /// Scalars stay behind, since a number of bins must. But a call runs where
+  /// its arrays are, so they go if there is nothing else.
+  void moveInputsTo(int device) {
+    if (inputs.empty())
+      fail("--target=cuda needs an input that is a file or a typed literal");
+    auto isScalar = [](const Array &input) { return input.rank() == 0; };
+    bool movesScalars = llvm::all_of(inputs, isScalar);
+    for (Array &input : inputs)
+      if (movesScalars || !isScalar(input))
+        input =
+            request.emit ? asIfOn(device, input) : copyToDevice(input, device);
+  }
+
   std::vector<std::string> outputNames() const {
     std::vector<std::string> names;
     for (auto [result, name] :
@@ -164,6 +191,8 @@ void execute(const Request &request) {
   std::vector<Array> results = job.run();
   if (request.time)
     reportTime(job);
+  for (Array &result : results)
+    result = asPlainResult(copyToHost(result));
 
   if (!request.outputs.empty())
     return outputs.write(results);
