@@ -13,7 +13,7 @@ Array alongRows(const Aggregate &aggregate) {
   return evaluate(reduce(aggregate, {.dims = {-1}}));
 }
 
-TEST(Agg, SkipsNanAndMissingUnlessToldOtherwise) {
+PORTABLE_TEST(Agg, SkipsNanAndMissingUnlessToldOtherwise) {
   Array a = make(Float32, {kNan, 2, kMissing, 5});
   EXPECT_TRUE(holdsScalar(alongRows(agg::count(a)), Int64, 2));
   EXPECT_TRUE(holdsScalar(alongRows(agg::first(a)), Float32, 2));
@@ -23,14 +23,14 @@ TEST(Agg, SkipsNanAndMissingUnlessToldOtherwise) {
                           kMissing));
 }
 
-TEST(Agg, KeepsItsOwnOptionsButTakesBothWheres) {
+PORTABLE_TEST(Agg, KeepsItsOwnOptionsButTakesBothWheres) {
   Expr x = iota(Int64, {6});
   Aggregate own = agg::sum(x, {.init = 100, .where = x > 1});
   EXPECT_TRUE(holdsScalar(evaluate(reduce(own, {.init = 7, .where = x < 5})),
                           Int64, 109));
 }
 
-TEST(Agg, WeightsAreFrequenciesAndAreSkippedWithTheirElements) {
+PORTABLE_TEST(Agg, WeightsAreFrequenciesAndAreSkippedWithTheirElements) {
   Array x = make(Float64, {1, 4, 100, kNan}),
         w = make(Float64, {2, 1, kNan, 50});
   EXPECT_TRUE(holdsScalar(alongRows(agg::mean(x, {.weights = w})), Float64, 2));
@@ -38,14 +38,14 @@ TEST(Agg, WeightsAreFrequenciesAndAreSkippedWithTheirElements) {
       allNear(alongRows(agg::var(x, {.ddof = 1, .weights = w})), 3, 1e-14));
 }
 
-TEST(Agg, LogsumexpTakesInfinities) {
+PORTABLE_TEST(Agg, LogsumexpTakesInfinities) {
   Array a = make(Float64, {3, 3},
                  {-kInf, -kInf, 0, kInf, 1, kInf, -kInf, -kInf, -kInf});
   EXPECT_TRUE(
       holds(alongRows(agg::logsumexp(a)), Float64, {3}, {0, kInf, -kInf}));
 }
 
-TEST(Agg, NFormsGiveTheBestFirstAndPadWithVacantResults) {
+PORTABLE_TEST(Agg, NFormsGiveTheBestFirstAndPadWithVacantResults) {
   Array a = make(Int16, {4, kMissing, 9, 4});
   EXPECT_TRUE(holds(alongRows(agg::last_n(a, 2)), Int16, {2}, {4, 9}));
   EXPECT_TRUE(
@@ -54,13 +54,13 @@ TEST(Agg, NFormsGiveTheBestFirstAndPadWithVacantResults) {
                     {0, 3, 2, -1}));
 }
 
-TEST(Agg, WhereGivesTheOtherArrayInItsOwnTypeNanIncluded) {
+PORTABLE_TEST(Agg, WhereGivesTheOtherArrayInItsOwnTypeNanIncluded) {
   Array a = make(Int8, {2, 2}, {1, 2, 4, 3}), other = make(Float32, {kNan, 7});
   EXPECT_TRUE(holds(alongRows(agg::where(agg::max(a), other)), Float32, {2},
                     {7, kNan}));
 }
 
-TEST(Agg, SeveralTogetherSkipTheirOwnElements) {
+PORTABLE_TEST(Agg, SeveralTogetherSkipTheirOwnElements) {
   Array a = make(Float64, {kNan, 1, 2, 3}),
         b = make(Float64, {10, 20, 30, kNan});
   std::vector<Array> results =
@@ -98,7 +98,7 @@ TEST(Agg, RefusesWhatHasNoMeaning) {
       refuses("not where(max)", [&] { agg::where(agg::where(agg::max(x))); }));
 }
 
-TEST(Position, CountsInRowMajorOrderOverTheReducedDims) {
+PORTABLE_TEST(Position, CountsInRowMajorOrderOverTheReducedDims) {
   Expr x = transposed(make(Int64, {2, 2}, {1, 10, 100, 1000}));
   EXPECT_TRUE(holdsScalar(evaluate(sum(x * position())), Int64, 3120));
   EXPECT_TRUE(holds(evaluate(sum(x * position(), {.dims = {0}})), Int64, {2},
@@ -116,7 +116,7 @@ Reducer extrema() {
               }};
 }
 
-TEST(Reducer, GivesItsFieldsOrWhatFinishMakesOfThem) {
+PORTABLE_TEST(Reducer, GivesItsFieldsOrWhatFinishMakesOfThem) {
   Array a = make(Float32, {3, kNan, -1, kMissing, 8});
   Reducer range = extrema();
   range.finish = [](const Tuple &state) { return Tuple{state[1] - state[0]}; };
@@ -128,7 +128,7 @@ TEST(Reducer, GivesItsFieldsOrWhatFinishMakesOfThem) {
   EXPECT_TRUE(holdsScalar(results[2], Float32, 9));
 }
 
-TEST(Reducer, NeedsEmptyValuesForNoElements) {
+PORTABLE_TEST(Reducer, NeedsEmptyValuesForNoElements) {
   Reducer reducer = extrema();
   auto run = [&] {
     return evaluateAll(reduceAll({{reducer({iota(Int8, {0})})}}));
@@ -138,7 +138,7 @@ TEST(Reducer, NeedsEmptyValuesForNoElements) {
   EXPECT_TRUE(holdsScalar(run()[1], Int8, -1));
 }
 
-TEST(Reducer, KeepsTheOrderOfAnAssociativeStateAcrossTasks) {
+PORTABLE_TEST(Reducer, KeepsTheOrderOfAnAssociativeStateAcrossTasks) {
   // The first element, the last, and how often an element is below the next.
   Reducer rises{.map = [](const Tuple &x) { return Tuple{x[0], x[0], 0}; },
                 .combine =

@@ -15,7 +15,7 @@ protected:
   Array values = make(Float32, {1, 2, 4, kNan, 16, 32});
 };
 
-TEST_F(Groupby, GivesEachResultOfEachAggregateInOrder) {
+PORTABLE_TEST_F(Groupby, GivesEachResultOfEachAggregateInOrder) {
   Reducer ends{.map = [](const Tuple &x) { return Tuple{x[0], x[0]}; },
                .combine = [](const Tuple &p,
                              const Tuple &q) { return Tuple{p[0], q[1]}; },
@@ -33,7 +33,7 @@ TEST_F(Groupby, GivesEachResultOfEachAggregateInOrder) {
                     [&] { groupby(keys, ends({values}), 3); }));
 }
 
-TEST_F(Groupby, CountOfNothingIsOfRowsAndByAddsADim) {
+PORTABLE_TEST_F(Groupby, CountOfNothingIsOfRowsAndByAddsADim) {
   EXPECT_TRUE(
       holds(evaluate(groupby(keys, agg::count(), 3)), Int64, {3}, {1, 0, 3}));
   Aggregate bySize = agg::by(Expr(values) > 1, agg::count(), 2);
@@ -42,7 +42,7 @@ TEST_F(Groupby, CountOfNothingIsOfRowsAndByAddsADim) {
   EXPECT_TRUE(holds(evaluate(reduce(bySize)), Int64, {2}, {2, 4}));
 }
 
-TEST_F(Groupby, SizeIsARunTimeValue) {
+PORTABLE_TEST_F(Groupby, SizeIsARunTimeValue) {
   auto sums = jit([](const Expr &k, const Expr &v, const Expr &size) {
     return groupby(k, agg::sum(v), size);
   });
@@ -56,7 +56,7 @@ TEST_F(Groupby, SizeIsARunTimeValue) {
   EXPECT_EQ(cacheInfo().compilations, compilations);
 }
 
-TEST_F(Groupby, ItsProgramSurvivesAsText) {
+PORTABLE_TEST_F(Groupby, ItsProgramSurvivesAsText) {
   auto means = jit([](const Expr &k, const Expr &v) {
     return groupby(k, agg::mean(v), 2, {.dims = {1}});
   });
@@ -80,7 +80,7 @@ TEST_F(Groupby, RefusesWhatIsNoKeyOrSize) {
 
 /// Each target converts to an integer in its own way, and some could fuse the
 /// multiply with the add.
-TEST(Points, BesideEachEdgeLandWhereTheFormulaSays) {
+PORTABLE_TEST(Points, BesideEachEdgeLandWhereTheFormulaSays) {
   constexpr int kPixels = 97;
   constexpr double kLo = -3.3, kHi = 9.921649019012756;
   constexpr double kScale = kPixels / (kHi - kLo), kShift = -kLo * kScale;
@@ -103,7 +103,7 @@ TEST(Points, BesideEachEdgeLandWhereTheFormulaSays) {
                       counts));
 }
 
-TEST(Points, AxesMayBeLogarithmicOrAutomatic) {
+PORTABLE_TEST(Points, AxesMayBeLogarithmicOrAutomatic) {
   Array x = make(Float32, {1, 10, 99, 100, 1000, 0, -5}),
         y = make(Int16, {7, 7, 8, 9, 9, 9, 9});
   std::vector<Array> images = evaluateAll(

@@ -8,9 +8,12 @@ add_executable(reduc-unit-tests
   CacheTest.cpp
   ConformanceTest.cpp
   ContextTest.cpp
+  DeviceTest.cpp
   DifferentialTest.cpp
   ExprTest.cpp
   FaultsTest.cpp
+  Gpu.cpp
+  GridTest.cpp
   GuardedMemory.cpp
   JitTest.cpp
   MissingTest.cpp
@@ -22,8 +25,13 @@ add_executable(reduc-unit-tests
   TestSupport.cpp
 )
 target_link_libraries(reduc-unit-tests PRIVATE
-  reduc::reduc ReducLLVMSupport GTest::gtest_main)
+  reduc::reduc ReducLLVMSupport GTest::gtest_main ${CMAKE_DL_LIBS})
+add_dependencies(reduc-unit-tests reduc-simulator)
 target_precompile_headers(reduc-unit-tests PRIVATE
   <gtest/gtest.h> <reduc/reduc.h>)
-target_compile_definitions(reduc-unit-tests PRIVATE
-  REDUC_DIMS_JSON="${CMAKE_CURRENT_SOURCE_DIR}/dims.json")
+
+# The cases are compiled in, so that the binary can be carried to a GPU's host.
+file(READ dims.json cases)
+file(CONFIGURE OUTPUT dims.json.inc CONTENT [[R"json(@cases@)json"]] @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS dims.json)
+target_include_directories(reduc-unit-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -5,9 +5,7 @@
 
 #include "llvm/Support/JSON.h"
 
-#include <fstream>
 #include <map>
-#include <sstream>
 
 namespace reduc::test {
 namespace {
@@ -17,11 +15,11 @@ using llvm::json::Value;
 
 const llvm::json::Array &allCases() {
   static const Value kFile = [] {
-    std::ostringstream text;
-    text << std::ifstream(REDUC_DIMS_JSON).rdbuf();
-    llvm::Expected<Value> parsed = llvm::json::parse(text.str());
+    llvm::Expected<Value> parsed = llvm::json::parse(
+#include "dims.json.inc"
+    );
     if (!parsed)
-      throw std::runtime_error(REDUC_DIMS_JSON ": " +
+      throw std::runtime_error("dims.json: " +
                                llvm::toString(parsed.takeError()));
     return std::move(*parsed);
   }();
@@ -219,10 +217,7 @@ private:
   Options options;
 };
 
-class Conformance : public testing::TestWithParam<size_t> {};
-
-TEST_P(Conformance, GivesTheExpectedResult) {
-  const Object &spec = caseAt(GetParam());
+void checkCase(const Object &spec) {
   SCOPED_TRACE(textOf(spec, "what"));
   for (const auto &[name, hold] : kNullables) {
     SCOPED_TRACE("with any flags as " + name);
@@ -230,14 +225,23 @@ TEST_P(Conformance, GivesTheExpectedResult) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Dims, Conformance,
-                         testing::Range(size_t{0}, allCases().size()),
-                         [](const testing::TestParamInfo<size_t> &instance) {
-                           std::string id =
-                               textOf(caseAt(instance.param), "id");
-                           std::ranges::replace(id, '-', '_');
-                           return id;
-                         });
+class Conformance : public testing::TestWithParam<size_t> {};
+class GpuConformance : OnGpu, public Conformance {};
+
+TEST_P(Conformance, GivesTheExpectedResult) { checkCase(caseAt(GetParam())); }
+TEST_P(GpuConformance, GivesTheExpectedResult) {
+  checkCase(caseAt(GetParam()));
+}
+
+std::string nameOfCase(const testing::TestParamInfo<size_t> &instance) {
+  std::string id = textOf(caseAt(instance.param), "id");
+  std::ranges::replace(id, '-', '_');
+  return id;
+}
+
+const auto kEveryCase = testing::Range(size_t{0}, allCases().size());
+INSTANTIATE_TEST_SUITE_P(, Conformance, kEveryCase, nameOfCase);
+INSTANTIATE_TEST_SUITE_P(, GpuConformance, kEveryCase, nameOfCase);
 
 TEST(ConformanceCases, AreAllThere) { EXPECT_EQ(allCases().size(), 85U); }
 

@@ -1,13 +1,14 @@
 // The answer does not depend on the plan. Random calls run on the tuned path
-// and on the scalar reference, which must agree with each other and, for the
-// library's reducers, with plain loops.
+// or the GPU, and on the scalar reference, which must agree with each other
+// and, for the library's reducers, with plain loops.
 //
 // REDUC_TEST_SEED picks other cases. REDUC_TEST_CASES sets how many the tests
-// run between them; each runs at least one.
+// of a suite run between them; each runs at least one.
 
 #include "RandomCase.h"
 
 #include <csignal>
+#include <sstream>
 #include <unistd.h>
 
 namespace reduc::test {
@@ -15,6 +16,7 @@ namespace {
 
 constexpr uint64_t kDefaultSeed = 1;
 constexpr uint64_t kDefaultCases = 520;
+constexpr uint64_t kDefaultSimulatedCases = 160;
 
 /// One bug tends to fail many cases, and the first few say all there is to say.
 constexpr int kMostFailures = 10;
@@ -29,6 +31,7 @@ constexpr Passes kPartialPipelines[] = {
     {.peelInit = false},
     {.fuse = false},
     {.unswitch = false}};
+constexpr Passes kUnfused[] = {{.fuse = false}};
 
 uint64_t setting(const char *name, uint64_t fallback) {
   const char *text = std::getenv(name);
@@ -84,6 +87,14 @@ std::shared_ptr<void> allocateLikeMalloc(size_t bytes) {
                          /*flushWithEnd=*/true);
 }
 
+/// Shows a kernel that counts on what fresh memory holds.
+std::shared_ptr<void> allocatePoisonOnDevice(size_t bytes, int device) {
+  auto copy = std::make_shared<Array>(copyToDevice(
+      Placement{DType::UInt8, {bytes}, {1}, /*flushWithEnd=*/false}.allocate(),
+      device));
+  return {copy, copy->rawData()};
+}
+
 void runInReverse(int64_t count, const std::function<void(int64_t)> &task) {
   while (count-- > 0)
     task(count);
@@ -104,8 +115,10 @@ public:
     std::string message;
   };
 
-  Checker(const RandomCase &drawn, std::string header)
-      : drawn(drawn), header(std::move(header)) {}
+  /// `onGpu`, if given, is the same case, and is what is put to the test.
+  Checker(const RandomCase &drawn, const std::optional<RandomCase> &onGpu,
+          std::string header)
+      : drawn(drawn), onGpu(onGpu), header(std::move(header)) {}
 
   void check(std::span<const Passes> partialPipelines) {
     for (const RandomCall &call : drawn.calls) {
@@ -118,9 +131,10 @@ public:
     }
     reference = run({.passes = Passes::none()});
     checkValues(reference);
-    checkPipeline({});
+    auto checkPipeline = onGpu ? &Checker::checkGpu : &Checker::checkCpu;
+    (this->*checkPipeline)({});
     for (Passes passes : partialPipelines)
-      checkPipeline(passes);
+      (this->*checkPipeline)(passes);
   }
 
 private:
@@ -136,13 +150,32 @@ private:
     return false;
   }
 
-  /// Gives no results if the call threw as it should.
   std::vector<Array> run(Context context) {
     context.allocate = allocateLikeMalloc;
     running = describe(context);
+    return attempt([&] { return drawn.run(context); });
+  }
+
+  std::vector<Array> runOnGpu(const Context &context) {
+    running = std::string("the GPU") +
+              (context.passes.fuse ? "" : ", unfused") +
+              (context.allocateOnDevice ? ", in poisoned memory" : "");
+    return attempt([&] {
+      OnGpu scope;
+      std::vector<Array> results = onGpu->run(context);
+      for (Array &result : results) {
+        require(result.device() == 0, "a result is not on the GPU");
+        result = copyToHost(result);
+      }
+      return results;
+    });
+  }
+
+  /// Gives no results if the call threw as it should.
+  std::vector<Array> attempt(const std::function<std::vector<Array>()> &call) {
     CrashNote note(header + "  crashed with " + running + "\n");
     try {
-      std::vector<Array> results = drawn.run(context);
+      std::vector<Array> results = call();
       require(!mustThrow, "an empty reduction did not throw");
       for (size_t i = 0; i < drawn.calls.size(); ++i)
         checkForm(results.at(i), drawn.calls[i]);
@@ -188,22 +221,36 @@ private:
                            toString(allowed[i].high));
   }
 
-  void checkPipeline(Passes passes) {
+  void checkCpu(Passes passes) {
     std::vector<Array> serial = run({.threads = 1, .passes = passes});
     checkValues(serial);
     for (const Context &context :
          {Context{.threads = 2, .passes = passes},
           Context{.threads = 7, .passes = passes},
           Context{.threads = 3, .parallelFor = runInReverse, .passes = passes}})
-      // How bins round may depend on the number of threads.
-      if (drawn.isBinned)
-        checkValues(run(context));
-      else
-        require(std::ranges::equal(run(context), serial, {}, bytesOf, bytesOf),
-                "the bits differ from one thread's");
+      checkRepeat(run(context), serial);
+  }
+
+  void checkGpu(Passes passes) {
+    std::vector<Array> first = runOnGpu({.passes = passes});
+    checkValues(first);
+    checkRepeat(runOnGpu({.passes = passes,
+                          .allocateOnDevice = allocatePoisonOnDevice}),
+                first);
+  }
+
+  void checkRepeat(const std::vector<Array> &results,
+                   const std::vector<Array> &first) const {
+    // How bins round may depend on the threads.
+    if (drawn.isBinned)
+      checkValues(results);
+    else
+      require(std::ranges::equal(results, first, {}, bytesOf, bytesOf),
+              "the bits differ from the first run's");
   }
 
   const RandomCase &drawn;
+  const std::optional<RandomCase> &onGpu;
   std::string header;
   std::string running;
   /// One for each call, which has a value if the call is to the library.
@@ -212,27 +259,43 @@ private:
   std::vector<Array> reference;
 };
 
+std::string commandToRepeat(const testing::TestInfo &test, uint64_t seed) {
+  std::ostringstream command;
+  for (const char *name :
+       {"REDUC_CPU", "REDUC_GPU", "REDUC_SIMULATOR_SM", "REDUC_TEST_GPU"})
+    if (const char *value = std::getenv(name))
+      command << name << '=' << value << ' ';
+  command << "REDUC_TEST_SEED=" << seed
+          << " REDUC_TEST_CASES=1 reduc-unit-tests --gtest_filter="
+          << test.test_suite_name() << '.' << test.name() << '\n';
+  return command.str();
+}
+
 /// Runs this test's share of the cases, which is given in thousandths.
 void runCases(Over over, Scale scale, uint64_t share,
               std::span<const Passes> partialPipelines = {}) {
-  std::string test =
-      testing::UnitTest::GetInstance()->current_test_info()->name();
-  uint64_t count = std::max<uint64_t>(
-      setting("REDUC_TEST_CASES", kDefaultCases) * share / 1000, 1);
+  const testing::TestInfo &test =
+      *testing::UnitTest::GetInstance()->current_test_info();
+  std::string suite = test.test_suite_name();
+  bool usesGpu = suite.starts_with("Gpu");
+  uint64_t total = setting("REDUC_TEST_CASES", usesGpu && isGpuSimulated()
+                                                   ? kDefaultSimulatedCases
+                                                   : kDefaultCases);
+  uint64_t count = std::max<uint64_t>(total * share / 1000, 1);
   // Each seed leads to the next, so any case can be made the first.
   uint64_t seed = setting("REDUC_TEST_SEED", kDefaultSeed);
   uint64_t salt = 2 * static_cast<uint64_t>(scale) + partialPipelines.empty();
   for (int failures = 0; count > 0 && failures < kMostFailures;
        --count, seed = Random(seed).next()) {
     RandomCase drawn(seed ^ salt << 56, scale, over);
-    const char *cpu = std::getenv("REDUC_CPU");
-    std::string header =
-        (cpu ? "REDUC_CPU=" + std::string(cpu) + " " : "") +
-        "REDUC_TEST_SEED=" + std::to_string(seed) +
-        " REDUC_TEST_CASES=1 reduc-unit-tests --gtest_filter=Differential." +
-        test + "\n" + drawn.description;
+    std::optional<RandomCase> onGpu;
+    if (usesGpu) {
+      OnGpu scope;
+      onGpu.emplace(seed ^ salt << 56, scale, over);
+    }
     try {
-      Checker(drawn, header).check(partialPipelines);
+      Checker(drawn, onGpu, commandToRepeat(test, seed) + drawn.description)
+          .check(partialPipelines);
     } catch (const Checker::Mismatch &mismatch) {
       ADD_FAILURE() << mismatch.message;
       ++failures;
@@ -262,6 +325,29 @@ TEST(Differential, BinsInBlocks) { runCases(Over::Bins, Scale::Blocks, 54); }
 TEST(Differential, BinsOnThreads) { runCases(Over::Bins, Scale::Tasks, 20); }
 TEST(Differential, BinsWithPassesOff) {
   runCases(Over::Bins, Scale::Blocks, 4, kPartialPipelines);
+}
+
+TEST(GpuDifferential, SmallArrays) { runCases(Over::Dims, Scale::Small, 200); }
+TEST(GpuDifferential, Teams) { runCases(Over::Dims, Scale::Teams, 330); }
+TEST(GpuDifferential, PartsAndMerges) {
+  runCases(Over::Dims, Scale::Parts, 150);
+}
+TEST(GpuDifferential, Unfused) {
+  runCases(Over::Dims, Scale::Teams, 20, kUnfused);
+}
+TEST(GpuDifferential, BinsOfFewRows) { runCases(Over::Bins, Scale::Small, 90); }
+TEST(GpuDifferential, BinsInBlocks) { runCases(Over::Bins, Scale::Teams, 160); }
+TEST(GpuDifferential, BinsOfManyRows) {
+  runCases(Over::Bins, Scale::Parts, 50);
+}
+
+TEST(GpuDifferential, LargeArrays) {
+  if (isGpuSimulated())
+    GTEST_SKIP() << "too slow to simulate";
+  runCases(Over::Dims, Scale::Blocks, 200);
+  runCases(Over::Dims, Scale::Tasks, 100);
+  runCases(Over::Dims, Scale::Huge, 6);
+  runCases(Over::Bins, Scale::Tasks, 60);
 }
 
 } // namespace

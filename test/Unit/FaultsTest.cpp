@@ -37,14 +37,15 @@ constexpr DType kWideFloats[] = {Float32, Float64};
 // Faults seen elsewhere
 //===----------------------------------------------------------------------===//
 
-TEST(Faults, Float32OnesSumPastTwoToThe24) {
+LARGE_PORTABLE_TEST(Faults, Float32OnesSumPastTwoToThe24) {
   std::vector<float> ones(40'000'000, 1);
-  Array pairs = view(ones.data(), {20'000'000, 2});
+  Array pairs = placed(view(ones.data(), {20'000'000, 2}));
   EXPECT_TRUE(holds(sum(pairs, {.dims = {0}}), Float32, {2}, {2e7, 2e7}));
-  EXPECT_TRUE(holdsScalar(sum(view(ones.data(), {20'000'000})), Float32, 2e7));
+  EXPECT_TRUE(
+      holdsScalar(sum(restride(pairs, {20'000'000}, {4})), Float32, 2e7));
 }
 
-TEST(Faults, StdOfConstantColumnsIsZero) {
+LARGE_PORTABLE_TEST(Faults, StdOfConstantColumnsIsZero) {
   Array rows = generate(Float32, {1'000'000, 2},
                         [](int64_t i) { return i % 2 ? -100 : 100; });
   EXPECT_TRUE(holds(reduc::std(rows, {.dims = {0}}), Float32, {2}, {0, 0}));
@@ -63,58 +64,58 @@ TEST(Faults, CancellingSumIsTheSameForAnyThreadCount) {
   }
 }
 
-TEST(Faults, MaxSeesOneNanAmongZeros) {
+LARGE_PORTABLE_TEST(Faults, MaxSeesOneNanAmongZeros) {
   std::vector<float> zeros(4096);
   for (float &element : zeros) {
     element = NAN;
-    ASSERT_TRUE(holdsScalar(max(view(zeros.data(), {4096})), Float32, kNan))
+    ASSERT_TRUE(
+        holdsScalar(max(placed(view(zeros.data(), {4096}))), Float32, kNan))
         << "position " << &element - zeros.data();
     element = 0;
   }
 }
 
-TEST(Faults, SubtractionIsNotRegrouped) {
+PORTABLE_TEST(Faults, SubtractionIsNotRegrouped) {
   for (DType dtype : {Int64, Float64})
     EXPECT_TRUE(holdsScalar(
         mapreduce(identity, subtract, filled(dtype, {17}, 1), {.init = 0}),
         dtype, -17));
 }
 
-TEST(Faults, Int32SumDoesNotWrap) {
+PORTABLE_TEST(Faults, Int32SumDoesNotWrap) {
   EXPECT_TRUE(holdsScalar(sum(make(Int32, {INT32_MAX, 1})), Int64, 0x1p31));
 }
 
-TEST(Faults, ArgmaxTellsLargeIntegersApart) {
+PORTABLE_TEST(Faults, ArgmaxTellsLargeIntegersApart) {
   EXPECT_TRUE(
       holdsScalar(argmax(make(Int64, {0x1p53L, 0x1p53L + 1})), Int64, 1));
 }
 
-TEST(Faults, SumIntoItsOwnFirstRow) {
-  int64_t rows[] = {1, 2, 3, 4, 5, 6};
-  Array a = view(rows, {2, 3});
-  sum(a, {.dims = {0}, .out = view(rows, {3})});
+PORTABLE_TEST(Faults, SumIntoItsOwnFirstRow) {
+  Array a = make(Int64, {2, 3}, {1, 2, 3, 4, 5, 6});
+  sum(a, {.dims = {0}, .out = restride(a, {3}, {8})});
   EXPECT_TRUE(holds(a, Int64, {2, 3}, {5, 7, 9, 4, 5, 6}));
 }
 
-TEST(Faults, PermutedViewIsNotReadPast) {
+PORTABLE_TEST(Faults, PermutedViewIsNotReadPast) {
   for (bool flushWithEnd : {false, true}) {
     Array ones =
         Placement{Float64, {1, 3, 2}, {48, 16, 8}, flushWithEnd}.allocate();
     std::fill_n(ones.data<double>(), 6, 1);
-    EXPECT_TRUE(
-        holdsScalar(max(restride(ones, {3, 2, 1}, {16, 8, 48})), Float64, 1));
+    EXPECT_TRUE(holdsScalar(max(restride(placed(ones), {3, 2, 1}, {16, 8, 48})),
+                            Float64, 1));
   }
 }
 
-TEST(Faults, ByteStrideOfNine) {
+PORTABLE_TEST(Faults, ByteStrideOfNine) {
   Array packed = Placement{Float64, {4}, {9}}.allocate();
   Real next = 1.5;
   forEachAddress(packed,
                  [&](char *address) { store(address, Float64, next++); });
-  EXPECT_TRUE(holdsScalar(sum(packed), Float64, 12));
+  EXPECT_TRUE(holdsScalar(sum(placed(packed)), Float64, 12));
 }
 
-TEST(Faults, ArgmaxCountsInRowMajorOrderWhateverTheStrides) {
+PORTABLE_TEST(Faults, ArgmaxCountsInRowMajorOrderWhateverTheStrides) {
   EXPECT_TRUE(holdsScalar(argmax(make(Int64, {2, 4}, {0, 0, 9, 0, 9, 0, 0, 0})),
                           Int64, 2));
   EXPECT_TRUE(holdsScalar(argmax(make(Int64, {2, 4}, {0, 0, 0, 0, 9, 0, 0, 0})),
@@ -125,7 +126,7 @@ TEST(Faults, ArgmaxCountsInRowMajorOrderWhateverTheStrides) {
       2));
 }
 
-TEST(Faults, InfinitiesAreOrdinaryValues) {
+PORTABLE_TEST(Faults, InfinitiesAreOrdinaryValues) {
   EXPECT_TRUE(
       holdsScalar(nansum(make(Float64, {kInf, -kInf, 5})), Float64, kNan));
   EXPECT_TRUE(holdsScalar(sum(make(Float64, {1, kInf, 5})), Float64, kInf));
@@ -133,7 +134,7 @@ TEST(Faults, InfinitiesAreOrdinaryValues) {
       holdsScalar(nanmax(make(Float64, {-kInf, -kInf})), Float64, -kInf));
 }
 
-TEST(Faults, ReducersInOnePassSkipTheirOwnElements) {
+PORTABLE_TEST(Faults, ReducersInOnePassSkipTheirOwnElements) {
   auto together = jit([](const Expr &a, const Expr &b) {
     return std::tuple(nanmax(a), nanmin(b), nanargmax(a));
   });
@@ -152,17 +153,17 @@ Array repeatedRows(DType dtype, const std::function<Real(int64_t)> &row) {
                   {sizeOf(dtype), 0});
 }
 
-TEST(Faults, ArgmaxPastTwoToThe32) {
+LARGE_PORTABLE_TEST(Faults, ArgmaxPastTwoToThe32) {
   Array a = repeatedRows(Int8, [](int64_t row) { return row == kRows - 2; });
   EXPECT_TRUE(holdsScalar(argmax(a), Int64, (kRows - 2) * kColumns));
 }
 
-TEST(Faults, CountPastTwoToThe32) {
+LARGE_PORTABLE_TEST(Faults, CountPastTwoToThe32) {
   Array a = repeatedRows(Int8, [](int64_t row) { return row != 5; });
   EXPECT_TRUE(holdsScalar(count_nonzero(a), Int64, (kRows - 1) * kColumns));
 }
 
-TEST(Faults, NanmeanPastTwoToThe32) {
+LARGE_PORTABLE_TEST(Faults, NanmeanPastTwoToThe32) {
   Array a = repeatedRows(
       Float32, [](int64_t row) { return row == 0 ? kNan : 1 + row % 2 * 2; });
   EXPECT_TRUE(holdsScalar(nanmean(a), Float32, 2));
@@ -172,7 +173,7 @@ TEST(Faults, NanmeanPastTwoToThe32) {
 // Accuracy
 //===----------------------------------------------------------------------===//
 
-TEST(Accuracy, SumBoundHoldsAlongEveryDim) {
+LARGE_PORTABLE_TEST(Accuracy, SumBoundHoldsAlongEveryDim) {
   const Shape shapes[] = {{1 << 21},    {700'001, 3}, {3, 700'001},
                           {50'000, 40}, {4099, 515},  {3, 100'003, 5}};
   for (DType dtype : kWideFloats)
@@ -192,7 +193,7 @@ TEST(Accuracy, SumBoundHoldsAlongEveryDim) {
     }
 }
 
-TEST(Accuracy, LargeStartDoesNotSwallowSmallElements) {
+LARGE_PORTABLE_TEST(Accuracy, LargeStartDoesNotSwallowSmallElements) {
   constexpr int64_t kCount = 100'000;
   for (DType dtype : kWideFloats) {
     // Adding 1 to this changes nothing.
@@ -206,7 +207,7 @@ TEST(Accuracy, LargeStartDoesNotSwallowSmallElements) {
   }
 }
 
-TEST(Accuracy, HalfFloatsAccumulateInWiderOnes) {
+PORTABLE_TEST(Accuracy, HalfFloatsAccumulateInWiderOnes) {
   // Counting in their own precision stops at 2048 and at 256.
   for (DType dtype : {Float16, BFloat16}) {
     Array ones = filled(dtype, {8192, 3}, 1);
@@ -220,7 +221,7 @@ TEST(Accuracy, HalfFloatsAccumulateInWiderOnes) {
   EXPECT_TRUE(holdsScalar(mean(filled(Float16, {100}, 60000)), Float16, 60000));
 }
 
-TEST(Accuracy, VarOfAConstantIsExactlyZero) {
+LARGE_PORTABLE_TEST(Accuracy, VarOfAConstantIsExactlyZero) {
   for (DType dtype : kFloatTypes)
     for (Real value : {0.1L, -12345.678L})
       for (int dim : {0, 1}) {
@@ -231,7 +232,7 @@ TEST(Accuracy, VarOfAConstantIsExactlyZero) {
       }
 }
 
-TEST(Accuracy, VarIgnoresALargeOffset) {
+PORTABLE_TEST(Accuracy, VarIgnoresALargeOffset) {
   for (DType dtype : {Float64, Int64}) {
     Array a = make(dtype, {1e9, 1e9 + 1, 1e9 + 2});
     EXPECT_TRUE(holdsScalar(var(a), Float64, 2.0 / 3));
@@ -239,7 +240,7 @@ TEST(Accuracy, VarIgnoresALargeOffset) {
   }
 }
 
-TEST(Accuracy, VarIsNanWithoutDegreesOfFreedom) {
+PORTABLE_TEST(Accuracy, VarIsNanWithoutDegreesOfFreedom) {
   Array a = make(Float64, {1, 2, 4});
   for (double ddof : {3, 4}) {
     EXPECT_TRUE(holdsScalar(var(a, {.ddof = ddof}), Float64, kNan));
@@ -263,7 +264,7 @@ Real exactVar(const Reals &values) {
   return squares / values.size();
 }
 
-TEST(Accuracy, Float32VarOfANarrowSpread) {
+PORTABLE_TEST(Accuracy, Float32VarOfANarrowSpread) {
   for (int64_t length : {7, 1000, 1'000'000}) {
     Array a = generate(Float32, {length}, temperature);
     Real exact = exactVar(valuesOf(a));
@@ -274,7 +275,7 @@ TEST(Accuracy, Float32VarOfANarrowSpread) {
   }
 }
 
-TEST(Accuracy, Float32VarWithAnOutlierAtAnyPosition) {
+LARGE_PORTABLE_TEST(Accuracy, Float32VarWithAnOutlierAtAnyPosition) {
   constexpr int64_t kLength = 1100;
   // Slice i, along either dim, has its outlier at position i.
   auto element = [](int64_t slice, int64_t position) {
@@ -286,23 +287,23 @@ TEST(Accuracy, Float32VarWithAnOutlierAtAnyPosition) {
   Array columns = generate(Float32, {kLength, kLength}, [&](int64_t i) {
     return element(i % kLength, i / kLength);
   });
-  for (const Array &result :
-       {var(rows, {.dims = {1}}), var(columns, {.dims = {0}})})
+  for (const Reals &results : {valuesOf(var(rows, {.dims = {1}})),
+                               valuesOf(var(columns, {.dims = {0}}))})
     for (int64_t i = 0; i < kLength; ++i) {
       Real exact =
           exactVar(valuesOf(restride(rows, {kLength}, {4}, i * kLength * 4)));
-      ASSERT_NEAR(result.at<float>({i}) / static_cast<double>(exact), 1, 1e-5)
+      ASSERT_NEAR(static_cast<double>(results[i] / exact), 1, 1e-5)
           << "position " << i;
     }
 }
 
-TEST(Accuracy, Float32VarWithAnOutlierInALongRow) {
+LARGE_PORTABLE_TEST(Accuracy, Float32VarWithAnOutlierInALongRow) {
   constexpr int kLength = 1'000'000;
-  Array a = generate(Float32, {kLength}, temperature);
+  Array a = copyToHost(generate(Float32, {kLength}, temperature));
   for (int position : {0, 1, 4096, 65536, kLength / 2, kLength - 1}) {
     float usual = std::exchange(a.data<float>()[position], 0);
     Real exact = exactVar(valuesOf(a));
-    EXPECT_TRUE(allNear(var(a), exact, 1e-5 * exact))
+    EXPECT_TRUE(allNear(var(placed(a)), exact, 1e-5 * exact))
         << "position " << position;
     a.data<float>()[position] = usual;
   }
@@ -312,7 +313,7 @@ TEST(Accuracy, Float32VarWithAnOutlierInALongRow) {
 // Signed zeros, NaN and ties
 //===----------------------------------------------------------------------===//
 
-TEST(SignedZeros, MinusZeroIsBelowPlusZero) {
+PORTABLE_TEST(SignedZeros, MinusZeroIsBelowPlusZero) {
   forEachSquare(
       kFloatTypes, [](DType dtype, int64_t length, const Options &along) {
         EXPECT_TRUE(holdsSame(min(diagonal(dtype, length, -0.0, 0), along),
@@ -322,7 +323,7 @@ TEST(SignedZeros, MinusZeroIsBelowPlusZero) {
       });
 }
 
-TEST(SignedZeros, TieForPositions) {
+PORTABLE_TEST(SignedZeros, TieForPositions) {
   forEachSquare(
       kWideFloats, [](DType dtype, int64_t length, const Options &along) {
         Array zeros = filled(Int64, {length}, 0);
@@ -333,7 +334,7 @@ TEST(SignedZeros, TieForPositions) {
       });
 }
 
-TEST(SignedZeros, SumInventsNoPlusZero) {
+PORTABLE_TEST(SignedZeros, SumInventsNoPlusZero) {
   forEachSquare(
       kWideFloats, [](DType dtype, int64_t length, const Options &along) {
         EXPECT_TRUE(holdsSame(sum(filled(dtype, {length, length}, -0.0), along),
@@ -341,13 +342,13 @@ TEST(SignedZeros, SumInventsNoPlusZero) {
       });
 }
 
-TEST(SignedZeros, AreFalse) {
+PORTABLE_TEST(SignedZeros, AreFalse) {
   Array zeros = make(Float32, {-0.0, 0});
   EXPECT_TRUE(holdsScalar(any(zeros), Bool, false));
   EXPECT_TRUE(holdsScalar(count_nonzero(zeros), Int64, 0));
 }
 
-TEST(Nan, PropagatesFromAnyPosition) {
+PORTABLE_TEST(Nan, PropagatesFromAnyPosition) {
   forEachSquare(kWideFloats,
                 [](DType dtype, int64_t length, const Options &along) {
                   Array nans = filled(dtype, {length}, kNan),
@@ -364,14 +365,14 @@ TEST(Nan, PropagatesFromAnyPosition) {
                 });
 }
 
-TEST(Nan, FirstOneGivesThePosition) {
+PORTABLE_TEST(Nan, FirstOneGivesThePosition) {
   Array a = generate(Float32, {100'000},
                      [](int64_t i) { return i >= 777 ? kNan : i; });
   EXPECT_TRUE(holdsScalar(argmin(a), Int64, 777));
   EXPECT_TRUE(holdsScalar(argmax(a), Int64, 777));
 }
 
-TEST(Nan, SkippingIsNotASubstitutedInfinity) {
+PORTABLE_TEST(Nan, SkippingIsNotASubstitutedInfinity) {
   forEachSquare(kWideFloats, [](DType dtype, int64_t length,
                                 const Options &along) {
     Array positions = iota(Int64, {length});
@@ -382,13 +383,13 @@ TEST(Nan, SkippingIsNotASubstitutedInfinity) {
   });
 }
 
-TEST(Nan, IsTrue) {
+PORTABLE_TEST(Nan, IsTrue) {
   Array nans = filled(Float64, {3}, kNan);
   EXPECT_TRUE(holdsScalar(all(nans), Bool, true));
   EXPECT_TRUE(holdsScalar(count_nonzero(nans), Int64, 3));
 }
 
-TEST(Nan, SliceEmptiedBySkippingGivesInitOrTheEmptyValueOrNan) {
+PORTABLE_TEST(Nan, SliceEmptiedBySkippingGivesInitOrTheEmptyValueOrNan) {
   Array a = make(Float64, {2, 3}, {kNan, kNan, kNan, 2, kNan, 6});
   auto rows = [&](const Reduction &reduction, const std::optional<Expr> &init,
                   const Reals &expected) {
@@ -406,7 +407,7 @@ TEST(Nan, SliceEmptiedBySkippingGivesInitOrTheEmptyValueOrNan) {
   EXPECT_TRUE(rows(nanmax, 5, {5, 6}));
 }
 
-TEST(Nan, SkippingTestsTheMappedValue) {
+PORTABLE_TEST(Nan, SkippingTestsTheMappedValue) {
   auto root = [](const Expr &x) { return sqrt(x); };
   EXPECT_TRUE(
       holdsScalar(mapreduce(root, subtract, make(Float64, {-1, 81, -4, 16, -9}),
@@ -414,7 +415,7 @@ TEST(Nan, SkippingTestsTheMappedValue) {
                   Float64, 5));
 }
 
-TEST(Ties, GoToTheEarliestPosition) {
+PORTABLE_TEST(Ties, GoToTheEarliestPosition) {
   constexpr DType kTypes[] = {Bool, Int8, UInt64, Float16, Float32};
   forEachSquare(kTypes, [](DType dtype, int64_t length, const Options &along) {
     // Slice i is 0 before position i, and 1 from there on.
@@ -427,7 +428,7 @@ TEST(Ties, GoToTheEarliestPosition) {
   });
 }
 
-TEST(Ties, GoToTheEarliestTaskWhateverTheMemoryOrder) {
+LARGE_PORTABLE_TEST(Ties, GoToTheEarliestTaskWhateverTheMemoryOrder) {
   constexpr int64_t kLength = 3'000'000;
   Array a = generate(Float32, {kLength},
                      [](int64_t i) { return i % 700'000 == 600'000; });

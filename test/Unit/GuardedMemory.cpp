@@ -80,6 +80,8 @@ std::string Placement::str() const {
 }
 
 bool gapsAreUntouched(const Array &array) {
+  if (array.device())
+    return gapsAreUntouched(copyToHost(array));
   Span span = spanOf(array);
   const char *begin = static_cast<char *>(array.rawData()) + span.begin;
   std::string copy(begin, span.bytes);

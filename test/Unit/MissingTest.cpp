@@ -49,7 +49,7 @@ TEST(Flags, AreBoolsOfTheSameShape) {
   EXPECT_TRUE(fails(Kind::Value, {"no mask"}, [&] { a.flags(); }));
 }
 
-TEST(Flags, OfAMaskAloneMaskASliceWithNothingPresent) {
+PORTABLE_TEST(Flags, OfAMaskAloneMaskASliceWithNothingPresent) {
   Array values = iota(Int32, {2, 2});
   Array masked = values.withMask(make(Bool, {2, 2}, {1, 1, 1, 0}));
   Array valid = values.withValidity(make(Bool, {2, 2}, {0, 0, 0, 1}));
@@ -59,7 +59,7 @@ TEST(Flags, OfAMaskAloneMaskASliceWithNothingPresent) {
                     {2}, {0, 3}));
 }
 
-TEST(Missing, SpreadsThroughOperatorsButNotFromABranchNotTaken) {
+PORTABLE_TEST(Missing, SpreadsThroughOperatorsButNotFromABranchNotTaken) {
   Expr x = make(Int8, {1, kMissing, 3}), c = make(Bool, {kMissing, 0, 1});
   std::vector<Array> results = evaluateAll(
       {{x + 1, ismissing(x), ifelse(c, x, 9), ifelse(x > 2, missing(), x)}});
@@ -71,7 +71,7 @@ TEST(Missing, SpreadsThroughOperatorsButNotFromABranchNotTaken) {
   EXPECT_EQ(results[1].nulls(), Nulls::None);
 }
 
-TEST(Missing, MakesLogicThreeValued) {
+PORTABLE_TEST(Missing, MakesLogicThreeValued) {
   Expr p = make(Bool, {3, 1}, {0, 1, kMissing}),
        q = make(Bool, {0, 1, kMissing});
   EXPECT_TRUE(holds(evaluate(p & q), Bool, {3, 3},
@@ -80,7 +80,7 @@ TEST(Missing, MakesLogicThreeValued) {
                     {0, 1, kMissing, 1, 1, 1, kMissing, 1, kMissing}));
 }
 
-TEST(Missing, IsSkippedWhenAnExpressionGivesIt) {
+PORTABLE_TEST(Missing, IsSkippedWhenAnExpressionGivesIt) {
   Expr x = make(Int32, {-5, 2, 4});
   EXPECT_TRUE(
       holdsScalar(evaluate(mean(ifelse(x < 0, missing(), x))), Float64, 3));
@@ -92,7 +92,7 @@ TEST(Missing, IsNoInit) {
       fails(Kind::Value, {"init"}, [&] { sum(a, {.init = missing()}); }));
 }
 
-TEST(Vacant, ResultsAreMissingOrNanOrTheFillWhichPromotes) {
+PORTABLE_TEST(Vacant, ResultsAreMissingOrNanOrTheFillWhichPromotes) {
   Array a = make(Int8, {2, 2}, {1, 2, 3, kMissing});
   Options options{.dims = {1}, .minCount = 2};
   EXPECT_TRUE(holds(max(a, options), Int8, {2}, {2, kMissing}));
@@ -102,7 +102,7 @@ TEST(Vacant, ResultsAreMissingOrNanOrTheFillWhichPromotes) {
   EXPECT_TRUE(fails(Kind::Value, {"-1"}, [&] { max(a, {.minCount = -1}); }));
 }
 
-TEST(MaskedOut, HasItsMaskWrittenWhetherOrNotAResultCanBeMissing) {
+PORTABLE_TEST(MaskedOut, HasItsMaskWrittenWhetherOrNotAResultCanBeMissing) {
   Array out = filled(Int32, {2}, 0).withMask(make(Bool, {1, 0}));
   max(make(Int32, {2, 2}, {1, kMissing, kMissing, kMissing}),
       {.dims = {1}, .out = out});
@@ -111,7 +111,7 @@ TEST(MaskedOut, HasItsMaskWrittenWhetherOrNotAResultCanBeMissing) {
   EXPECT_TRUE(holds(out, Int32, {2}, {1, 3}));
 }
 
-TEST(MaskedOut, IsNeededIfAResultCanBeMissing) {
+PORTABLE_TEST(MaskedOut, IsNeededIfAResultCanBeMissing) {
   Array a = make(Int32, {1, kMissing}), out = filled(Int32, {}, 42);
   for (const Array &unfit : {out, out.withValidity(filled(Bool, {}, 1))})
     EXPECT_TRUE(fails(Kind::Value, {"mask"}, [&] { max(a, {.out = unfit}); }));
@@ -125,9 +125,9 @@ protected:
   Array times = make(Int64, {5, kNaT, -3}).asTimes(kUnit);
 };
 
-TEST_F(Times, TreatNaTAsNanAndKeepTheirUnit) {
-  EXPECT_EQ(max(times).at<int64_t>(), kNaT);
-  EXPECT_EQ(nanmin(times).at<int64_t>(), -3);
+PORTABLE_TEST_F(Times, TreatNaTAsNanAndKeepTheirUnit) {
+  EXPECT_EQ(copyToHost(max(times)).at<int64_t>(), kNaT);
+  EXPECT_TRUE(holdsScalar(nanmin(times), Int64, -3));
   EXPECT_EQ(nanmin(times).timeUnit(), kUnit);
   EXPECT_EQ(nanargmin(times).timeUnit(), std::nullopt);
   EXPECT_TRUE(holds(evaluate(isnan(times)), Bool, {3}, {0, 1, 0}));

@@ -8,31 +8,31 @@ namespace {
 using enum DType;
 using Kind = Error::Kind;
 
-TEST(Out, IsWrittenAndReturned) {
+PORTABLE_TEST(Out, IsWrittenAndReturned) {
   Array out = filled(Float64, {2}, kNan);
   Array result = sum(iota(Float64, {2, 3}), {.dims = {1}, .out = out});
   EXPECT_EQ(result.rawData(), out.rawData());
   EXPECT_TRUE(holds(out, Float64, {2}, {3, 12}));
 }
 
-TEST(Out, OfAnExpressionMayOverlapWhatItReads) {
+PORTABLE_TEST(Out, OfAnExpressionMayOverlapWhatItReads) {
   Array a = iota(Int32, {4});
   evaluateInto(restride(a, {4}, {-4}, 12) * 10 + max(Expr(a)), a);
   EXPECT_TRUE(holds(a, Int32, {4}, {33, 23, 13, 3}));
 }
 
-TEST(Out, MayHaveAnyStrides) {
+PORTABLE_TEST(Out, MayHaveAnyStrides) {
   Array a = iota(Int32, {2, 300});
   Array expected = generate(Int32, {300}, [](int64_t i) { return 300 + i; });
   for (int stride : {8, -4, 5, -13}) {
-    Array out = Placement{Int32, {300}, {stride}}.allocate();
+    Array out = placed(Placement{Int32, {300}, {stride}}.allocate());
     max(a, {.dims = {0}, .out = out});
     EXPECT_TRUE(holdsSame(out, expected)) << "stride " << stride;
     EXPECT_TRUE(gapsAreUntouched(out)) << "stride " << stride;
   }
 }
 
-TEST(Out, MayBeWiderThanTheResult) {
+PORTABLE_TEST(Out, MayBeWiderThanTheResult) {
   Array bytes = make(Int8, {-3, -7});
   for (DType dtype : {Int16, Int64, Float32, Float64}) {
     Array out = filled(dtype, {}, 0);
@@ -41,7 +41,7 @@ TEST(Out, MayBeWiderThanTheResult) {
   }
 }
 
-TEST(Out, ThatIsTooNarrowIsRefused) {
+PORTABLE_TEST(Out, ThatIsTooNarrowIsRefused) {
   for (auto [input, narrow] : {std::pair(Int64, Int32),
                                {Float64, Float32},
                                {Float32, Int64},
@@ -54,7 +54,7 @@ TEST(Out, ThatIsTooNarrowIsRefused) {
   }
 }
 
-TEST(Out, OfTheWrongShapeIsRefused) {
+PORTABLE_TEST(Out, OfTheWrongShapeIsRefused) {
   Array a = iota(Int64, {2, 3, 4});
   // Not even a shape that the result would broadcast to.
   for (const Shape &shape :
@@ -66,14 +66,14 @@ TEST(Out, OfTheWrongShapeIsRefused) {
   }
 }
 
-TEST(Out, ThatIsReadOnlyIsRefused) {
+PORTABLE_TEST(Out, ThatIsReadOnlyIsRefused) {
   Array out = filled(Int64, {}, 42).readOnly();
   EXPECT_TRUE(fails(Kind::Value, {"read-only"},
                     [&] { sum(iota(Int64, {3}), {.out = out}); }));
   EXPECT_TRUE(holdsScalar(out, Int64, 42));
 }
 
-TEST(Out, IsUntouchedAfterAnErrorInTheArguments) {
+PORTABLE_TEST(Out, IsUntouchedAfterAnErrorInTheArguments) {
   Array a = iota(Float64, {2, 3}), out = filled(Float64, {3}, 42);
   EXPECT_TRUE(
       fails(Kind::Dims, {}, [&] { sum(a, {.dims = {5}, .out = out}); }));
@@ -83,12 +83,12 @@ TEST(Out, IsUntouchedAfterAnErrorInTheArguments) {
   EXPECT_TRUE(fails(Kind::Value, {},
                     [&] { mean(a, {.dims = {0}, .init = 1, .out = out}); }));
   EXPECT_TRUE(fails(Kind::Empty, {}, [&] {
-    max(Array::empty(Float64, {0, 3}), {.dims = {0}, .out = out});
+    max(iota(Float64, {0, 3}), {.dims = {0}, .out = out});
   }));
   EXPECT_TRUE(holds(out, Float64, {3}, {42, 42, 42}));
 }
 
-TEST(Out, ThatOverlapsAnInputActsAsIfItWereACopy) {
+PORTABLE_TEST(Out, ThatOverlapsAnInputActsAsIfItWereACopy) {
   for (int64_t n : {3, 700}) {
     int64_t rowBytes = 8 * n;
     struct Overlap {
@@ -110,13 +110,13 @@ TEST(Out, ThatOverlapsAnInputActsAsIfItWereACopy) {
   }
 }
 
-TEST(Out, MayBeItsInputTransposed) {
+PORTABLE_TEST(Out, MayBeItsInputTransposed) {
   Array a = iota(Int64, {40, 40});
   sum(a, {.dims = Dims::none(), .out = transposed(a)});
   EXPECT_TRUE(holdsSame(a, transposed(iota(Int64, {40, 40}))));
 }
 
-TEST(Out, ThatIsAlsoInitContinuesInPlace) {
+PORTABLE_TEST(Out, ThatIsAlsoInitContinuesInPlace) {
   for (int64_t rows : {0, 1, 5, 20'000}) {
     Array a = filled(Float64, {rows, 40}, 1), total = iota(Float64, {40});
     for (int pass = 0; pass < 3; ++pass)
@@ -127,7 +127,7 @@ TEST(Out, ThatIsAlsoInitContinuesInPlace) {
   }
 }
 
-TEST(Out, MayOverlapInitAtAnOffset) {
+PORTABLE_TEST(Out, MayOverlapInitAtAnOffset) {
   Array memory = iota(Int64, {301});
   Array init = restride(memory, {300}, {8}),
         out = restride(memory, {300}, {8}, 8);
@@ -136,7 +136,7 @@ TEST(Out, MayOverlapInitAtAnOffset) {
       holdsSame(out, generate(Int64, {300}, [](int64_t i) { return i + 20; })));
 }
 
-TEST(Out, ThatOverlapsItselfIsRefused) {
+PORTABLE_TEST(Out, ThatOverlapsItselfIsRefused) {
   Array out = restride(filled(Int64, {4}, 0), {2, 2}, {8, 8});
   EXPECT_TRUE(fails(Error::Kind::Value, {"share memory"}, [&] {
     sum(iota(Int64, {2, 2, 2}), {.dims = {0}, .out = out});

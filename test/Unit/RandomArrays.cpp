@@ -16,6 +16,9 @@ constexpr int64_t kShortEdges[] = {32, 64, 64, 128, 256, 256, 512};
 constexpr int64_t kLongEdges[] = {64,   256,  512,   1024,  2048,  4096,
                                   4096, 8192, 16384, 16384, 32768, 65536};
 
+/// What one thread takes alone, and then a batch for each of a team's threads.
+constexpr int64_t kTeamEdges[] = {16, 32, 64, 128, 256, 512, 1024, 2048, 4096};
+
 /// At, just beside, or a ragged tail beyond `edge`.
 static int64_t drawNear(Random &random, int64_t edge) {
   int64_t offset =
@@ -89,6 +92,16 @@ Shape drawShape(Random &random, Scale scale, int64_t bytesPerElement) {
     int64_t mebibytes = random.pick({2, 2, 3, bytesPerElement < 4 ? 3 : 9});
     return drawShapeOfSize(random, (mebibytes << 20) / bytesPerElement);
   }
+  case Scale::Teams: {
+    int64_t extent = drawNear(random, random.pick(kTeamEdges));
+    Shape others = drawExtents(random, random.pick({0, 1, 1, 1, 2, 2, 3}),
+                               20'000 / extent);
+    return random.oneIn(2) ? inserted(others, std::ssize(others), extent)
+                           : withLongDim(random, others, extent);
+  }
+  case Scale::Parts:
+    return drawShapeOfSize(random, (random.pick({64, 128, 160, 280}) << 10) /
+                                       bytesPerElement);
   case Scale::Huge:
     break;
   }
@@ -143,6 +156,19 @@ Placement drawPlacement(Random &random, DType dtype, const Shape &shape,
     placement.encoding = Encoding::Packed;
     placement.slack =
         random.oneIn(3) ? 0 : static_cast<int>(random.between(1, 7));
+  }
+  return placement;
+}
+
+Placement drawPitched(Random &random, DType dtype, const Shape &shape) {
+  constexpr int64_t kAlignment = 16;
+  Placement placement{dtype, shape, shape, /*flushWithEnd=*/false};
+  bool isRowMajor = !random.oneIn(4);
+  int64_t stride = sizeOf(dtype);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    size_t dim = isRowMajor ? shape.size() - 1 - i : i;
+    placement.strides[dim] = stride;
+    stride = (stride * shape[dim] + kAlignment - 1) / kAlignment * kAlignment;
   }
   return placement;
 }

@@ -43,6 +43,8 @@ enum class Scale : uint8_t {
   Blocks, ///< Extent classes, block lengths and strips.
   Tasks,  ///< Tasks and merges.
   Huge,   ///< The most tasks, and merges that are themselves threaded.
+  Teams,  ///< On a GPU: short rows, teams of each size, and ragged batches.
+  Parts,  ///< On a GPU: splits, and the merges of their parts.
 };
 
 int64_t countOf(const Shape &shape);
@@ -56,6 +58,10 @@ enum class Role : uint8_t { Input, Out, Plain };
 
 Placement drawPlacement(Random &random, DType dtype, const Shape &shape,
                         Role role);
+
+/// Dense rows that each start on a multiple of 16 bytes, as a GPU's widest
+/// loads need.
+Placement drawPitched(Random &random, DType dtype, const Shape &shape);
 
 /// An array holds values of `common`, and each of `rare` once. Encoding a few
 /// values and copying their bits is what makes large cases cheap.

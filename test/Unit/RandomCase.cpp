@@ -29,9 +29,6 @@ bool isInteger(DType dtype) { return isNumber(dtype) && !isFloat(dtype); }
 bool isBitwise(DType dtype) { return !isFloat(dtype); }
 
 Expr magnitude(const Expr &x) { return abs(x); }
-Expr toAffine(const Expr &x) {
-  return (cast(x, DType::UInt32) * 2654435761U + 1) | 0x10000;
-}
 
 const UserReducer kUserReducers[] = {
     {"p + q", isInteger, identity, add, std::nullopt},
@@ -147,10 +144,14 @@ private:
 
   Array drawPlain(std::string_view name, DType type, const Shape &shape,
                   const Palette &palette) {
-    Placement placement = drawPlacement(
-        random, type, shape, scale == Scale::Huge ? Role::Plain : Role::Input);
+    bool isForGpu = scale == Scale::Teams || scale == Scale::Parts;
+    Placement placement =
+        isForGpu && random.oneIn(2)
+            ? drawPitched(random, type, shape)
+            : drawPlacement(random, type, shape,
+                            scale == Scale::Huge ? Role::Plain : Role::Input);
     note(name, placement.str() + ", " + palette.name);
-    return drawArray(random, placement, palette).readOnly();
+    return placed(drawArray(random, placement, palette)).readOnly();
   }
 
   Palette drawAnything(DType type) {
@@ -345,6 +346,7 @@ private:
       note("ddof", toString(query.ddof));
     }
     call.resultType = query.resultType();
+    call.timeUnit = query.timeUnit();
     if (query.takesInit() && !query.timeUnit() && random.oneIn(2))
       query.inits = drawInit(call);
     query.fill = drawVacancy(call, query.n == 0, !query.timeUnit());
@@ -551,12 +553,11 @@ std::vector<Array> RandomCase::run(Context context) const {
   Options options = call.options;
   options.context = &context;
   if (out)
-    options.out = out->allocate();
+    options.out = placed(out->allocate());
   if (outMask)
-    options.out = options.out->withMask(outMask->allocate());
-  if (auto unit = call.query ? call.query->timeUnit() : std::nullopt;
-      unit && out)
-    options.out = options.out->asTimes(*unit);
+    options.out = options.out->withMask(placed(outMask->allocate()));
+  if (out && call.timeUnit)
+    options.out = options.out->asTimes(*call.timeUnit);
 
   if (call.reduction)
     return {(*call.reduction)(*call.query->x, options)};

@@ -18,10 +18,12 @@ struct RandomCall {
 
   DType resultType = DType::Bool;
   Shape resultShape;
+  std::optional<uint32_t> timeUnit;
 };
 
 enum class Over : uint8_t { Dims, Bins };
 
+/// One seed draws the same case on the host and, under `OnGpu`, on the GPU.
 struct RandomCase {
   RandomCase(uint64_t seed, Scale scale, Over over);
 

@@ -125,6 +125,8 @@ Real sumBound(DType dtype, Real magnitude) {
 }
 
 Reals valuesOf(const Array &array) {
+  if (array.device())
+    return valuesOf(copyToHost(array));
   Reals values;
   values.reserve(array.size());
   int size = sizeOf(array.dtype());
@@ -154,6 +156,8 @@ Reals valuesOf(const Array &array) {
 }
 
 std::string bytesOf(const Array &array) {
+  if (array.device())
+    return bytesOf(copyToHost(array));
   std::string bytes;
   forEachAddress(array, [&](const char *address) {
     bytes.append(address, sizeOf(array.dtype()));
@@ -167,7 +171,7 @@ Array generate(DType dtype, const Shape &shape,
   int64_t index = 0;
   forEachAddress(
       array, [&](char *address) { store(address, dtype, element(index++)); });
-  return array;
+  return placed(array);
 }
 
 Array make(DType dtype, const Shape &shape, const Reals &values) {
@@ -192,7 +196,7 @@ Array filled(DType dtype, const Shape &shape, Real value) {
   forEachAddress(array, [&](char *address) {
     std::memcpy(address, &bits, sizeOf(dtype));
   });
-  return array;
+  return placed(array);
 }
 
 Array iota(DType dtype, const Shape &shape) {
@@ -202,11 +206,13 @@ Array iota(DType dtype, const Shape &shape) {
 Array restride(const Array &base, const Shape &shape, const Strides &strides,
                int64_t offset) {
   auto owner = std::make_shared<Array>(base);
-  if (isPacked(base))
-    return Array::bits(base.rawData(), base.bitOffset() + offset, shape,
-                       strides, owner);
-  Array result(static_cast<char *>(base.rawData()) + offset, base.dtype(),
-               shape, strides, owner);
+  Array result = isPacked(base)
+                     ? Array::bits(base.rawData(), base.bitOffset() + offset,
+                                   shape, strides, owner)
+                     : Array(static_cast<char *>(base.rawData()) + offset,
+                             base.dtype(), shape, strides, owner);
+  if (base.device())
+    result = result.onDevice(*base.device());
   if (base.timeUnit())
     result = result.asTimes(*base.timeUnit());
   return base.isByteSwapped() ? result.byteSwapped() : result;
@@ -243,7 +249,8 @@ Array packed(const Array &flags, int64_t offset) {
     bytes[bit / 8] |= (flag != 0) << bit % 8;
     ++bit;
   }
-  return Array::bits(bytes.get(), offset, flags.shape(), std::nullopt, bytes);
+  return placed(
+      Array::bits(bytes.get(), offset, flags.shape(), std::nullopt, bytes));
 }
 
 bool same(Real a, Real b) {
@@ -262,6 +269,8 @@ std::string toString(Real value) {
 
 testing::AssertionResult holds(const Array &array, DType dtype,
                                const Shape &shape, const Reals &values) {
+  if (OnGpu::isActive() && !array.device())
+    return testing::AssertionFailure() << "it is on the host";
   if (array.dtype() != dtype || array.shape() != shape)
     return testing::AssertionFailure()
            << "got " << nameOf(array.dtype()) << array.shape().str()
@@ -290,6 +299,8 @@ testing::AssertionResult holdsSame(const Array &array, const Array &expected) {
 
 testing::AssertionResult allNear(const Array &array, Real expected,
                                  Real bound) {
+  if (OnGpu::isActive() && !array.device())
+    return testing::AssertionFailure() << "it is on the host";
   if (array.size() == 0)
     return testing::AssertionFailure() << "there are no elements";
   for (Real value : valuesOf(array))

@@ -1,10 +1,10 @@
 // Builds and inspects arrays of any element type. None of it runs a kernel, so
-// it cannot share a bug with the code under test.
+// it cannot share a bug with the code under test. In a test on the GPU, it
+// builds arrays there and copies them back to inspect them.
 
 #pragma once
 
-#include <gtest/gtest.h>
-#include <reduc/reduc.h>
+#include "Gpu.h"
 
 #include <cmath>
 #include <functional>
@@ -107,6 +107,7 @@ Array packed(const Array &flags, int64_t offset);
 bool same(Real a, Real b);
 std::string toString(Real value);
 
+/// In a test on the GPU, these also require `array` to be there.
 testing::AssertionResult holds(const Array &array, DType dtype,
                                const Shape &shape, const Reals &values);
 testing::AssertionResult holdsScalar(const Array &array, DType dtype,
@@ -134,6 +135,10 @@ inline Expr lastNonzero(const Expr &a, const Expr &b) {
 inline Expr composeAffine(const Expr &a, const Expr &b) {
   Expr scale = b >> 16;
   return (((a >> 16) * scale) << 16) | ((a * scale + b) & 0xffff);
+}
+/// Such a map, with odd m, from any element.
+inline Expr toAffine(const Expr &x) {
+  return (cast(x, DType::UInt32) * 2654435761U + 1) | 0x10000;
 }
 
 } // namespace test
