@@ -1,7 +1,8 @@
-"""Checks the accuracy of float functions against long double: functions.py TYPE...
+"""Checks float functions against long double: functions.py [--cuda] TYPE...
 
 Every function runs in a scalar kernel, a 1-D vector one and an interleaved one,
-which must agree to the bit and make no call.
+which must agree to the bit and make no call. With --cuda, a GPU's kernel takes
+the place of the last two.
 
 REDUC_TEST_SEED and REDUC_TEST_CASES steer the random operands.
 """
@@ -13,7 +14,7 @@ import sys
 from fractions import Fraction
 
 import numpy as np
-from harness import call, lower, run, save
+from harness import call, lower, run, save, types_and_target
 
 COPIES = 17
 CASES = int(os.environ.get("REDUC_TEST_CASES", 5000))
@@ -184,26 +185,31 @@ def errors(result, exact):
     return error
 
 
-def evaluate(op, type, operands):
-    """Gives the results of the scalar, the vector and the interleaved kernel."""
-    kernels = [
-        ((-1, 1), 1, None, ["--reference"]),
-        ((-1, 1), 1, r"vector<\d+xf", []),
-        ((-1, 1, 3), COPIES, r"vector<3x\d+xf", []),
-    ]
-    for shape, copies, vector, options in kernels:
-        paths = save([side.reshape(shape).repeat(copies, 1) for side in operands])
-        program = build(op, type, len(operands), len(shape))
-        emit = ["reduc-run", "-", *paths, *options, "--emit"]
-        if vector:
-            vectorized = lower(call([*emit, "mlir"], program), "vectorize")
-            assert re.search(f"{op} .* : {vector}", vectorized), f"no {vector}"
+# The operands' shape, their copies, a type that the op must take, and options.
+KERNELS = {
+    "scalar": ((-1, 1), 1, None, ["--reference"]),
+    "vector": ((-1, 1), 1, r"vector<\d+xf", []),
+    "interleaved": ((-1, 1, 3), COPIES, r"vector<3x\d+xf", []),
+    "GPU": ((-1, 1), 1, None, ["--target=cuda"]),
+}
+
+
+def evaluate(op, type, operands, kernel):
+    shape, copies, vector, options = KERNELS[kernel]
+    paths = save([side.reshape(shape).repeat(copies, 1) for side in operands])
+    program = build(op, type, len(operands), len(shape))
+    emit = ["reduc-run", "-", *paths, *options, "--emit"]
+    if vector:
+        vectorized = lower(call([*emit, "mlir"], program), "vectorize")
+        assert re.search(f"{op} .* : {vector}", vectorized), f"no {vector}"
+    # A GPU has no library, so a kernel that made a call would not load.
+    if kernel != "GPU":
         assembly = call([*emit, "asm"], program)
         assert not re.search(r"\tcall|@PLT", assembly), f"{op} makes a call"
-        yield run(program, paths, 1, *options)[0].ravel()
+    return run(program, paths, 1, *options)[0].ravel()
 
 
-def check(type, op, reference, draw, bound):
+def check(kernels, type, op, reference, draw, bound):
     """Prints the worst error, and gives a line for each fault."""
     operands = draw(Operands(type))
     # Shuffled, so that a lane has all kinds of neighbours, and in rows of three.
@@ -211,15 +217,14 @@ def check(type, op, reference, draw, bound):
     order = random.permutation(3 * (count // 3 + 100)) % count
     operands = [side[order] for side in operands]
 
-    scalar, vector, interleaved = evaluate(op, type, operands)
+    scalar = evaluate(op, type, operands, "scalar")
     exact = reference(*[side.astype(np.longdouble) for side in operands])
     error = errors(scalar, exact)
     print(f"{op} {type}: {error.max():.3f} ulp")
-    faults = {
-        "is too far off": error > bound,
-        "differs in a vector": errors(vector, scalar) > 0,
-        "differs when interleaved": errors(interleaved, scalar) > 0,
-    }
+    faults = {"is too far off": error > bound}
+    for kernel in kernels:
+        result = evaluate(op, type, operands, kernel)
+        faults[f"differs in the {kernel} kernel"] = errors(result, scalar) > 0
     for fault, where in faults.items():
         for n in np.flatnonzero(where)[:3]:
             text = ", ".join(float(side[n]).hex() for side in operands)
@@ -228,6 +233,8 @@ def check(type, op, reference, draw, bound):
 
 if __name__ == "__main__":
     np.seterr(all="ignore")
-    checks = itertools.product(sys.argv[1:], CHECKS)
-    faults = [fault for type, rest in checks for fault in check(type, *rest)]
+    types, on_gpu = types_and_target()
+    kernels = ["GPU"] if on_gpu else ["vector", "interleaved"]
+    checks = itertools.product(types, CHECKS)
+    faults = [fault for type, rest in checks for fault in check(kernels, type, *rest)]
     sys.exit("\n".join(faults) or None)

@@ -6,6 +6,12 @@ import sys
 import numpy as np
 
 
+def types_and_target():
+    """The types on the command line, and whether --cuda comes before them."""
+    on_gpu = sys.argv[1] == "--cuda"
+    return sys.argv[1 + on_gpu :], on_gpu
+
+
 def call(command, text):
     done = subprocess.run(command, input=text, capture_output=True, text=True)
     if done.returncode != 0:

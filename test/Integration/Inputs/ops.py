@@ -1,8 +1,9 @@
-"""Checks each legal op on operands of a TYPE against NumPy: ops.py TYPE...
+"""Checks each legal op on operands of a TYPE against NumPy: ops.py [--cuda] TYPE...
 
 Every op is applied to every pair of some awkward values, in a scalar kernel, a
-1-D vector one and an interleaved one. An output is the xor of an odd number of
-copies of one result's bits, so it is that result only if all lanes agree.
+1-D vector one and an interleaved one, or else on a GPU. An output is the xor of
+an odd number of copies of one result's bits, so it is that result only if all
+lanes agree.
 """
 
 import itertools
@@ -11,7 +12,7 @@ import re
 import sys
 
 import numpy as np
-from harness import call, lower, run, save
+from harness import call, lower, run, save, types_and_target
 
 INTEGERS = ["i1", "i8", "i16", "i32", "i64"]
 # The bits of precision, and the exponent that is just out of range.
@@ -212,7 +213,7 @@ def agrees(op, type, bits, expected):
     return same | (np.isnan(result) & np.isnan(expected))
 
 
-def check(type):
+def check(type, on_gpu):
     """Gives a line for each op and kind of kernel with a wrong result."""
     (x, y), *ops = float_ops(type) if type in FLOATS else integer_ops(type)
     chosen = [a if int(bits) & 1 else b for a, b, bits in zip(x, y, to_bits(y, type))]
@@ -223,6 +224,8 @@ def check(type):
         ("vector", (-1, 1), r"reduc\.load .* : vector<\d+xi", []),
         ("interleaved", (-1, 1, 3), r"reduc\.load .* : vector<3x\d+xi", []),
     ]
+    if on_gpu:
+        kernels = [("GPU", (-1, 1), None, ["--target=cuda"])]
     for kind, shape, load, options in kernels:
         sides = [to_bits(side, type).reshape(shape) for side in (x, y)]
         paths = save([side.repeat(COPIES, 1) for side in sides])
@@ -242,5 +245,6 @@ def check(type):
 
 if __name__ == "__main__":
     np.seterr(all="ignore")
-    faults = [fault for type in sys.argv[1:] for fault in check(type)]
+    types, on_gpu = types_and_target()
+    faults = [fault for type in types for fault in check(type, on_gpu)]
     sys.exit("\n".join(faults) or None)

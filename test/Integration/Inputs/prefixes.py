@@ -7,6 +7,9 @@ arguments and expected results.
 IR is lowered for the row-major arrays of any size, unless the shape follows
 `like:`. Then the arrays' layouts are first stamped on it as #reduc.layout, so
 that it gets their plan: strips, tiles, short loops and so on.
+
+A shape that follows `gpu:` runs on a GPU. IR that is lowered for any size is the
+only way to its kernels with 64-bit indices, short of 2^31 elements.
 """
 
 import functools
@@ -234,14 +237,19 @@ def compare(result, wanted, where):
 
 def check(program, case, label, *options):
     array, *bins = label.split("/")
-    stamp, extents, order = re.fullmatch(r"(like:)?([\dx]+)(F?)", array).groups()
+    kind, extents, order = re.fullmatch(r"(like:|gpu:)?([\dx]+)(F?)", array).groups()
     arguments, expected = case(tuple(map(int, extents.split("x"))), *map(int, bins))
     paths = save([np.asarray(argument, order=order or "C") for argument in arguments])
-    if stamp:
+    if kind == "like:":
         program = call(["reduc-run", "-", *paths, "--emit=mlir"], program)
         assert "#reduc.layout" in program
 
-    for stage, text in stages(program).items():
+    if kind == "gpu:":
+        texts = {"no pass": program, "all": lower(program, "nvptx-pipeline")}
+        options = ["--target=cuda"]
+    else:
+        texts = stages(program)
+    for stage, text in texts.items():
         where = f"{label}, after {stage}"
         print(where, *options, flush=True)
         results = run(text, paths, len(expected), "--threads=2", *options)

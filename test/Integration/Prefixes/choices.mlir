@@ -1,7 +1,7 @@
 // Conditions on rows and on columns, whose result is both returned and reduced.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:37x132 \
 // RUN:   1x1 5x3 like:1001x301 like:1001x301F
 
 !matrix = tensor<?x?xf32>

@@ -1,7 +1,7 @@
 // Keys along a middle dim, a constant number of bins, and a mean of those kept.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:3x50x37 \
 // RUN:   2x0x3 2x30x1 2x30x3001 like:2x3001x3 like:41x30x5F
 
 func.func @climatology(%months: tensor<?xi8>, %a: tensor<?x?x?xf64>) -> tensor<?x12x?xf64> {

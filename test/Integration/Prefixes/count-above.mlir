@@ -1,7 +1,7 @@
 // A scalar argument, which the function computes on before a region uses it.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:40001 \
 // RUN:   1 5 600001 like:100
 
 func.func @count_above(%a: tensor<?xi32>, %limit: i32) -> tensor<i64> {

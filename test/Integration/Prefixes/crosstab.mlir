@@ -1,7 +1,7 @@
 // Two keys, and a tensor init that counts once however many tables there are.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:5003/70 \
 // RUN:   0/2 9/1 300001/2000 like:300001/5
 
 func.func @crosstab(%rows: tensor<?xi32>, %columns: tensor<?xi8>, %a: tensor<?xi64>,

@@ -1,7 +1,7 @@
 // One reduction feeds another, which broadcasts its kept dim.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:37x133 \
 // RUN:   1x1 5x3 2001x301 like:2001x301F
 
 func.func @deviation(%a: tensor<?x?xf32>) -> tensor<?xf32> {

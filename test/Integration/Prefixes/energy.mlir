@@ -1,7 +1,7 @@
 // A float sum with a map, down columns: strips, interleaved lanes and merges.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:1501x36 \
 // RUN:   0x3 1x1 5x3 3000x300 like:200000x3 like:3000x300 like:3000x300F
 
 func.func @energy(%a: tensor<?x?xf32>) -> tensor<?xf32> {

@@ -1,7 +1,7 @@
 // Two results of one reduction.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:301x40 \
 // RUN:   1x1 5x3 3001x400 like:9x130001
 
 func.func @extremes(%a: tensor<?x?xi16>) -> (tensor<?xi16>, tensor<?xi16>) {

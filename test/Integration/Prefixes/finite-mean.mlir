@@ -1,7 +1,7 @@
 // Skipping: the count leaves out what is skipped, and a column of none is NaN.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:301x33 \
 // RUN:   1x20 5x3 1500x301 like:100001x3
 // RUN: reduc-opt %s --reduc-resume -o resumed.mlir
 // RUN: %python %S/../Inputs/prefixes.py resumed.mlir 5x3

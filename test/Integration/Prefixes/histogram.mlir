@@ -1,7 +1,7 @@
 // Keys that map computes, of which some are negative and some past the end.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:3x3001/300 \
 // RUN:   0x3/4 1x1/1 3x5/0 3x100001/5000 like:3x100001/7
 
 func.func @histogram(%a: tensor<?x?xf32>, %n: i64) -> tensor<?xi64> {

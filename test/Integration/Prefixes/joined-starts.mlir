@@ -1,7 +1,7 @@
 // Joined reductions each keep their own init, skipping and block form.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:301x37 \
 // RUN:   1x1 2x9 2001x301 like:200001x3
 
 !matrix = tensor<?x?xi32>

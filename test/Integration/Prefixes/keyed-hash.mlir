@@ -1,7 +1,7 @@
 // A fold takes each bin's rows in order, also where threads share the bins.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:5003/300 \
 // RUN:   0/2 5/3 300001/5000 like:300001/5000
 
 func.func @keyed_hash(%keys: tensor<?xi64>, %a: tensor<?xi32>, %n: i64) -> tensor<?xi32> {

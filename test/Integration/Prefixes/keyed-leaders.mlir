@@ -1,7 +1,7 @@
 // The best n of each bin, with their positions. Ties go to the earliest.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:5003/70 \
 // RUN:   0/2 7/4 300001/5000 like:300001/3
 
 func.func @keyed_leaders(%keys: tensor<?xi32>, %a: tensor<?xi16>, %n: i64) -> (tensor<?x3xi16>, tensor<?x3xi64>) {

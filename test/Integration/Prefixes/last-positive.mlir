@@ -1,7 +1,7 @@
 // An associative op with skipping and a tensor init, which stands if all is skipped.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:1501x36 \
 // RUN:   0x3 1x1 5x7 3000x300 like:30001x20
 
 func.func @last_positive(%a: tensor<?x?xi32>, %start: tensor<?xi32>) -> tensor<?xi32> {

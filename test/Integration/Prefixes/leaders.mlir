@@ -1,7 +1,7 @@
 // The best three with their positions, among many ties, and a map that finishes them.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:5x2001 \
 // RUN:   1x1 5x4 like:3001x9 like:301x2001F like:1x600001
 
 func.func @leaders(%a: tensor<?x?xi16>) -> (tensor<?x3xi16>, tensor<?x3xi64>) {

@@ -1,7 +1,7 @@
 // A block form gives what combine does, on values whose exp would overflow.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:2x9001 \
 // RUN:   1x1 3x5 2x140001 like:1x270001
 
 func.func @log_sum_exp(%a: tensor<?x?xf64>) -> tensor<?xf64> {

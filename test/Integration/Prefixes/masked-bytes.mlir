@@ -1,7 +1,7 @@
 // Unsigned and bool tensors, as inputs and as results.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:301x48 \
 // RUN:   1x9 5x3 4001x301 like:400001x3
 
 func.func @masked_bytes(%a: tensor<?x?xui8>, %mask: tensor<?x?xi1>)

@@ -1,7 +1,7 @@
 // A tuple state with positions, in which ties go to the earliest.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:2x20001 \
 // RUN:   0x4 1x1 3x5 2x300001 like:2x300001 like:300x3000F
 
 func.func @peak(%a: tensor<?x?xf32>) -> (tensor<?xf32>, tensor<?xi64>) {

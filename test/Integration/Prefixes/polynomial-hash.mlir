@@ -1,7 +1,7 @@
 // An associative op that shows any reordering, with a scalar init lifted once.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:61x1001 \
 // RUN:   0x3 1x1 3x5 601x1001 like:601x1001 like:601x1001F
 // RUN: reduc-opt %s --reduc-resume -o resumed.mlir
 // RUN: %python %S/../Inputs/prefixes.py resumed.mlir 0x3 3x5

@@ -1,7 +1,7 @@
 // Reductions that join, maps that finish them, and a second stage that reads a map.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:301x37 \
 // RUN:   1x1 5x3 2001x301 like:2001x301F
 
 !matrix = tensor<?x?xi32>

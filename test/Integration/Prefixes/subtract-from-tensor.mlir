@@ -1,7 +1,7 @@
 // A float fold down columns, from a tensor init, gives the very bits of a loop.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:37x301 \
 // RUN:   0x3 1x1 17x3 3001x301 like:3001x301
 
 func.func @subtract_from_tensor(%a: tensor<?x?xf32>, %start: tensor<?xf32>) -> tensor<?xi32> {

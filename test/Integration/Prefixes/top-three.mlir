@@ -1,7 +1,7 @@
 // The three largest as a tuple state, whose combine would show a repeated element.
 
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %S/../Inputs/prefixes.py %s \
+// RUN: %gpu %python %S/../Inputs/prefixes.py %s gpu:3x5003 \
 // RUN:   1x1 3x5 2x300001 like:1x600001
 
 func.func @top_three(%a: tensor<?x?xi32>) -> (tensor<?xi32>, tensor<?xi32>, tensor<?xi32>) {
