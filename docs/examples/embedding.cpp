@@ -186,6 +186,18 @@ static void programs(const Array &a) {
   expect<float>("context", program.run({{repeated}}, engine)[0], {-4});
 }
 
+static void onGpu(const Array &a) {
+  // Memory that is there already needs only `view(...).onDevice(0)`.
+  reduc::Context context{.stream = nullptr};
+  Array there = reduc::copyToDevice(a, 0, context);
+
+  // Both calls are queued, and only the copy back waits for them.
+  Array sums = reduc::sum(there, {.dims = {0}, .context = &context});
+  Array shares = reduc::evaluate(Expr(there) / sums, context);
+  expect<float>("gpu", reduc::copyToHost(shares, context),
+                {3 / 9.0F, 1, 0, 6 / 9.0F, 0, 1});
+}
+
 int main() {
   Array a = reduc::view(kCells, {2, 3});
   reductions(a);
@@ -195,6 +207,8 @@ int main() {
   weightedCovariance();
   binsAndAccumulators();
   programs(a);
+  if (reduc::numDevices() > 0)
+    onGpu(a);
 
   try {
     reduc::max(reduc::view(kCells, {0}));
