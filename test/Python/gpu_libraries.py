@@ -480,10 +480,11 @@ def _jax():
             return self._export()
 
         def __array__(self, dtype=None, copy=None):
+            assert not isinstance(self._owner, _Borrowed), "JAX may let go too early"
             return self._read(stream_on(self._ordinal))
 
         def copy(self):
-            return device_put(np.asarray(self), self._ordinal)
+            return device_put(self._read(stream_on(self._ordinal)), self._ordinal)
 
         def block_until_ready(self):
             stream_on(self._ordinal).synchronize()

@@ -211,6 +211,12 @@ def test_jit_freezes_what_it_captures(library):
         check(library, dot(library.put(GRID)), GRID @ ROW)
 
 
+def test_jit_runs_where_the_captured_array_is(library):
+    w = library.put(ROW)
+    scaled = reduc.jit(lambda by: reduc.sum(by * w))
+    assert [float(scaled(by)) for by in (2, 3)] == [2 * ROW.sum(), 3 * ROW.sum()]
+
+
 def test_what_jit_shows(library):
     x = library.put(GRID)
     assert "reduc.reduce" in _spread.ir(x, 2)
@@ -425,6 +431,7 @@ def test_a_device_array_describes_itself():
     assert (total.shape, total.ndim, total.dtype) == ((4,), 1, np.float32)
     assert repr(total) == "<DeviceArray of float32 (4,) on cuda:0>"
     assert total.__dlpack_device__() == (2, 0)
+    assert "abcd"[reduc.argmax(total)] == "b" and reduc.all(total)
     with pytest.raises(ValueError, match="copy"):
         np.asarray(total, copy=False)
     for keywords in {"copy": True}, {"dl_device": (1, 0)}:

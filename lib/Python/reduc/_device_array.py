@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,11 @@ class DeviceArray:
     `to_numpy` and `np.asarray` copy it to the host.
     """
 
-    __slots__ = ("_array", "_is_lent", "_queue")
+    #: Whether a consumer may be using it in a stream other than its own.
+    _is_lent = False
 
     def __init__(self, array: Array, queue: Queue) -> None:
         self._array, self._queue = array, queue
-        #: Whether a consumer may be using it in a stream other than its own.
-        self._is_lent = False
 
     def __del__(self) -> None:
         # That stream may be unknown, or destroyed by now, so it cannot be followed.
@@ -70,6 +70,9 @@ class DeviceArray:
 
     def __int__(self) -> int:
         return int(self.__array__())
+
+    def __index__(self) -> int:
+        return operator.index(self.__array__())
 
     def __float__(self) -> float:
         return float(self.__array__())
