@@ -2,7 +2,6 @@
 
 #include "PlainCall.h"
 
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -146,9 +145,11 @@ void bindNodes(nb::module_ &module) {
   });
 }
 
-auto fromPython(const auto &function) {
-  return [&](const auto &...arguments) {
-    return parkingAtExit([&] { return function(arguments...); });
+/// Tracing calls it at once, with the GIL held.
+template <typename Result>
+auto fromPython(nb::handle function) {
+  return [=](const auto &...arguments) {
+    return nb::cast<Result>(callPython(function, arguments...));
   };
 }
 
@@ -157,8 +158,8 @@ void bindReducers(nb::module_ &module) {
              [](std::string_view name, X x, const Options &options) {
                return Reduction::named(name)(x, options);
              });
-  module.def("reduce_by", [](const BinaryOp &op, X x, const Options &options) {
-    return reduce(fromPython(op), x, options);
+  module.def("reduce_by", [](nb::handle op, X x, const Options &options) {
+    return reduce(fromPython<Expr>(op), x, options);
   });
 
   nb::class_<Aggregate>(module, "Aggregate")
@@ -170,14 +171,13 @@ void bindReducers(nb::module_ &module) {
             return n ? agg::NamedN{named}(x, *n, options) : named(x, options);
           },
           "name"_a, "x"_a, "n"_a.none(), "options"_a)
-      .def_static("custom",
-                  [](const Exprs &inputs, const decltype(Reducer::map) &map,
-                     const decltype(Reducer::combine) &combine,
-                     const decltype(Reducer::finish) &finish,
-                     const Exprs &empty, const Options &options) {
-                    return Reducer{fromPython(map), fromPython(combine),
-                                   fromPython(finish), empty}(inputs, options);
-                  })
+      .def_static(
+          "custom",
+          [](const Exprs &inputs, nb::handle map, nb::handle combine,
+             nb::handle finish, const Exprs &empty, const Options &options) {
+            return Reducer{fromPython<Exprs>(map), fromPython<Exprs>(combine),
+                           fromPython<Exprs>(finish), empty}(inputs, options);
+          })
       .def(
           "where",
           [](const Aggregate &selector, const std::optional<Expr> &other) {

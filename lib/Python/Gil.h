@@ -22,6 +22,20 @@ auto parkingAtExit(std::invocable auto takeGil) {
   }
 }
 
+/// Python code gives the GIL up at will, so no destructor may lie between it
+/// and the parking place.
+template <typename... Arguments>
+nanobind::object callPython(nanobind::handle function,
+                            Arguments &&...arguments) {
+  nanobind::tuple packed =
+      nanobind::make_tuple(std::forward<Arguments>(arguments)...);
+  PyObject *result = parkingAtExit(
+      [&] { return PyObject_CallObject(function.ptr(), packed.ptr()); });
+  if (!result)
+    throw nanobind::python_error();
+  return nanobind::steal(result);
+}
+
 class GilReleased {
 public:
   GilReleased() : state(PyEval_SaveThread()) {}

@@ -18,14 +18,14 @@ std::optional<Array> PlainCall::viewOnGpu(nb::handle object) {
   if (!found || (library && !library.is(found)))
     return std::nullopt;
   nb::object held = nb::borrow(found);
-  nb::object viewed = methodOf(held, View)(object);
+  nb::object viewed = callPython(methodOf(held, View), object);
   if (viewed.is_none())
     return std::nullopt;
   const auto &array = nb::cast<const Array &>(viewed);
   if (!library) {
     library = std::move(held);
-    queueObject =
-        methodOf(library, QueueOf)(object, array.device().value_or(0));
+    queueObject = callPython(methodOf(library, QueueOf), object,
+                             array.device().value_or(0));
     gpuQueue = &nb::cast<const Queue &>(queueObject);
   }
   return array;
@@ -40,10 +40,12 @@ std::optional<Expr> PlainCall::leaf(nb::handle object) {
 
 nb::object PlainCall::deliver(const Array &result) const {
   if (result.device())
-    return methodOf(library, Deliver)(gpuQueue->adopt(result), queueObject);
+    return callPython(methodOf(library, Deliver), gpuQueue->adopt(result),
+                      queueObject);
   if (result.nulls() == Nulls::None)
     return toNumPy(result);
-  return nb::module_::import_("reduc._results").attr("to_masked")(result);
+  return callPython(nb::module_::import_("reduc._results").attr("to_masked"),
+                    result);
 }
 
 nb::object runPlain(const Function &function, Arguments arguments) {

@@ -359,6 +359,27 @@ def test_exits_cleanly_while_daemon_threads_are_in_calls(fresh_python, entry):
     fresh_python(PRELUDE, script, REDUC_NUM_THREADS="2")
 
 
+def test_exits_cleanly_while_a_daemon_thread_traces(fresh_python):
+    script = """
+        import time
+
+        def never_returns(p, q):
+            inside.set()
+            while True:
+                time.sleep(0.001)
+
+        class SlowToFree:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)
+
+        inside, arguments = threading.Event(), (None, never_returns, np.ones(9))
+        threading.Thread(target=reduc.mapreduce, args=arguments, daemon=True).start()
+        assert inside.wait(200)
+        time.lingering = SlowToFree()
+    """
+    fresh_python(PRELUDE, script)
+
+
 def test_exits_cleanly_while_a_daemon_thread_compiles(fresh_python):
     script = """
         import functools, itertools
