@@ -173,6 +173,22 @@ TEST_F(GpuRuntime, ViewsTheCallersOwnAllocation) {
   EXPECT_EQ(cuda("cuMemFree_v2", memory), kSuccess);
 }
 
+TEST_F(GpuRuntime, FewElementsMayLieMoreThanTwoToThe32BytesApart) {
+  if (isGpuSimulated())
+    GTEST_SKIP() << "too large to simulate";
+  constexpr int64_t kPitch = (int64_t{1} << 32) + 16;
+  int32_t *memory = nullptr;
+  Entered entered(0);
+  ASSERT_EQ(cuda("cuMemAlloc_v2", &memory, kPitch + 400), kSuccess);
+  Array a = view(memory, {2, 100}, {kPitch, 4}).onDevice(0);
+  evaluateInto(iota(Int32, {2, 100}), a);
+  EXPECT_TRUE(holds(sum(a, {.dims = {1}}), Int64, {2}, {4950, 14950}));
+  EXPECT_TRUE(holdsScalar(sum(max(a, {.dims = {0}})), Int64, 14950));
+  EXPECT_TRUE(holds(evaluate(groupby(Expr(a) > 149, agg::last(a), 2)), Int32,
+                    {2}, {149, 199}));
+  EXPECT_EQ(cuda("cuMemFree_v2", memory), kSuccess);
+}
+
 TEST_F(GpuRuntime, HostArraysOfOneElementArePassedByValue) {
   int32_t factor = 3;
   Array scalar = view(&factor, {}), repeated = view(&factor, {100}, {0});
@@ -445,6 +461,14 @@ TEST_F(GpuRuntime, AllocatorServesEverythingAndMayFailAtAnyPoint) {
       EXPECT_EQ(failing.live, 0);
     }
   }
+}
+
+TEST_F(GpuRuntime, AllocatorMustAlignItsMemory) {
+  Context context{.allocateOnDevice = [&](size_t, int) {
+    return std::shared_ptr<void>(ramp.data<int32_t>() + 1, [](void *) {});
+  }};
+  EXPECT_TRUE(fails(Kind::Value, {"aligned"},
+                    [&] { sum(few, {.context = &context}); }));
 }
 
 TEST_F(GpuRuntime, RunningOutOfMemoryIsAnErrorThatPasses) {

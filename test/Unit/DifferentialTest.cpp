@@ -16,7 +16,7 @@ namespace {
 
 constexpr uint64_t kDefaultSeed = 1;
 constexpr uint64_t kDefaultCases = 520;
-constexpr uint64_t kDefaultSimulatedCases = 160;
+constexpr uint64_t kDefaultSimulatedCases = 140;
 
 /// One bug tends to fail many cases, and the first few say all there is to say.
 constexpr int kMostFailures = 10;
@@ -327,8 +327,11 @@ TEST(Differential, BinsWithPassesOff) {
   runCases(Over::Bins, Scale::Blocks, 4, kPartialPipelines);
 }
 
-TEST(GpuDifferential, SmallArrays) { runCases(Over::Dims, Scale::Small, 200); }
-TEST(GpuDifferential, Teams) { runCases(Over::Dims, Scale::Teams, 330); }
+TEST(GpuDifferential, SmallArrays) { runCases(Over::Dims, Scale::Small, 150); }
+TEST(GpuDifferential, Teams) { runCases(Over::Dims, Scale::Teams, 300); }
+TEST(GpuDifferential, Elementwise) {
+  runCases(Over::Elements, Scale::Teams, 80);
+}
 TEST(GpuDifferential, PartsAndMerges) {
   runCases(Over::Dims, Scale::Parts, 150);
 }

@@ -305,20 +305,20 @@ TEST(Operators, ClipPropagatesNanAndPrefersTheUpperBound) {
   EXPECT_TRUE(gives(clip(x, 2, 1), Float32, {1, 1, 1, kNan}));
 }
 
-TEST(Operators, MultiplyAndAddRoundSeparately) {
+PORTABLE_TEST(Operators, MultiplyAndAddRoundSeparately) {
   // The square is 1 + 2^-11 + 2^-24, whose last term only an FMA would keep.
   Expr x = of(Float32, {1 + 0x1p-12});
   EXPECT_TRUE(gives(x * x - 1, Float32, {0x1p-11}));
 }
 
-TEST(Ifelse, SelectsBits) {
+PORTABLE_TEST(Ifelse, SelectsBits) {
   Expr condition = of(Float64, {1, 0, kNan, -0.0});
   EXPECT_TRUE(gives(ifelse(condition, of(Float32, {-0.0, kNan, 3, kInf}),
                            of(Float32, {kNan, -0.0, kInf, 4})),
                     Float32, {-0.0, -0.0, 3, 4}));
 }
 
-TEST(Ifelse, BroadcastsAndPromotes) {
+PORTABLE_TEST(Ifelse, BroadcastsAndPromotes) {
   Array row = make(Bool, {1, 0, 1}), column = make(Int16, {2, 1}, {10, 20});
   EXPECT_TRUE(holds(evaluate(ifelse(row, column, -1)), Int16, {2, 3},
                     {10, -1, 10, 20, -1, 20}));

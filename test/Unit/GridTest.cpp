@@ -18,20 +18,36 @@ Array drawTied(DType dtype, const Shape &shape) {
 
 using Arrays = std::vector<Array>;
 
-testing::AssertionResult
-agreesWithReference(const Arrays &arrays,
-                    const std::function<std::vector<Expr>(Arrays)> &compute) {
-  Arrays onHost;
-  for (const Array &array : arrays)
-    onHost.push_back(copyToHost(array));
-  Arrays results = evaluateAll(compute(arrays)),
-         wanted = evaluateAll(compute(onHost), {.passes = Passes::none()});
-  for (size_t i = 0; i < results.size(); ++i)
-    if (testing::AssertionResult agrees = holdsSame(results[i], wanted[i]);
-        !agrees)
-      return agrees << ", in result " << i;
-  return testing::AssertionSuccess();
-}
+class GpuGrid : OnGpu, public testing::Test {
+protected:
+  testing::AssertionResult
+  agreesWithReference(const Arrays &arrays,
+                      const std::function<std::vector<Expr>(Arrays)> &compute) {
+    Arrays onHost;
+    for (const Array &array : arrays)
+      onHost.push_back(copyToHost(array));
+    std::vector<Expr> exprs = compute(arrays);
+    std::string plan = Function(exprs, 0).emit(Program::Text::Plan, {});
+    plans += plan;
+
+    Arrays results = evaluateAll(exprs),
+           wanted = evaluateAll(compute(onHost), {.passes = Passes::none()});
+    for (size_t i = 0; i < results.size(); ++i)
+      if (testing::AssertionResult agrees = holdsSame(results[i], wanted[i]);
+          !agrees)
+        return agrees << ", in result " << i << " of " << plan;
+    return testing::AssertionSuccess();
+  }
+
+  /// Fails if a threshold has moved, so that the shapes miss what they are for.
+  void expectPlanned(const std::string &phrase) const {
+    EXPECT_NE(plans.find(phrase), std::string::npos)
+        << "no plan has '" << phrase << "':\n"
+        << plans;
+  }
+
+  std::string plans;
+};
 
 Aggregate userOp(const BinaryOp &op, Order order, const Expr &x) {
   using Tuple = Reducer::Tuple;
@@ -51,12 +67,12 @@ Aggregate fold(const Expr &x) {
 }
 
 struct Family {
-  const char *name;
+  std::string name, route;
   std::vector<Aggregate> (*of)(const Expr &x);
 };
 
-std::string nameOfFamily(const testing::TestParamInfo<Family> &instance) {
-  return instance.param.name;
+std::ostream &operator<<(std::ostream &stream, const Family &family) {
+  return stream << family.name;
 }
 
 template <int64_t N>
@@ -64,7 +80,13 @@ std::vector<Aggregate> best(const Expr &x) {
   return {agg::where(agg::max_n(x, N))};
 }
 
-class GpuFamily : OnGpu, public testing::TestWithParam<Family> {};
+class GpuFamily : public GpuGrid, public testing::WithParamInterface<Family> {
+protected:
+  void TearDown() override {
+    if (!IsSkipped())
+      expectPlanned("route    " + GetParam().route);
+  }
+};
 
 //===----------------------------------------------------------------------===//
 // Dims
@@ -72,14 +94,15 @@ class GpuFamily : OnGpu, public testing::TestWithParam<Family> {};
 
 class GpuTeams : public GpuFamily {
 protected:
-  static testing::AssertionResult reduces(const Array &a, const Dims &dims) {
-    return agreesWithReference({a},
-                               [&](const Arrays &arrays) {
-                                 return reduceAll(GetParam().of(arrays[0]),
-                                                  {.dims = dims});
-                               })
-           << " of " << a.shape().str() << " with strides "
-           << a.strides().str();
+  testing::AssertionResult reduces(const Array &a, const Dims &dims) {
+    return agreesWithReference({a}, [&](const Arrays &arrays) {
+      return reduceAll(GetParam().of(arrays[0]), {.dims = dims});
+    });
+  }
+
+  void expectOfTeams(const std::string &phrase) const {
+    if (GetParam().route == "teams" && GetParam().name != "Fold")
+      expectPlanned(phrase);
   }
 };
 
@@ -91,6 +114,8 @@ TEST_P(GpuTeams, RowsOfEveryLengthOfTeam) {
     for (int64_t offset : {0, 4})
       EXPECT_TRUE(
           reduces(restride(rows, {3, length}, rows.strides(), offset), {1}));
+  for (int team = 2; team <= 256; team *= 2)
+    expectOfTeams(" " + std::to_string(team) + " threads, 1 apart");
 }
 
 TEST_P(GpuTeams, ShortRowsAndColumns) {
@@ -103,9 +128,11 @@ TEST_P(GpuTeams, ShortRowsAndColumns) {
 }
 
 TEST_P(GpuTeams, ColumnsOfEveryWidthOfTeam) {
-  for (int64_t columns : {20, 36, 68, 132, 33})
+  for (int64_t columns : {8, 12, 20, 132, 33})
     for (int64_t rows : {19, 300})
       EXPECT_TRUE(reduces(drawTied(Float32, {rows, columns}), {0}));
+  for (int width : {8, 32})
+    expectOfTeams("threads, " + std::to_string(width) + " apart");
 }
 
 TEST_P(GpuTeams, SeveralReducedLoops) {
@@ -116,9 +143,13 @@ TEST_P(GpuTeams, SeveralReducedLoops) {
 }
 
 TEST_P(GpuTeams, PartsAreMergedInOrder) {
-  EXPECT_TRUE(reduces(drawTied(Float32, {70'003}), {0}));
-  EXPECT_TRUE(reduces(drawTied(Int64, {2, 33'001}), {1}));
-  EXPECT_TRUE(reduces(drawTied(Float32, {1501, 36}), {0}));
+  for (const auto &[a, dim] : {std::pair(drawTied(Float32, {70'003}), 0),
+                               {drawTied(Int64, {2, 33'001}), 1},
+                               {drawTied(Float32, {1501, 36}), 0}}) {
+    plans.clear();
+    EXPECT_TRUE(reduces(a, {dim}));
+    expectOfTeams(" parts");
+  }
 }
 
 TEST_P(GpuTeams, MoreWorkThanThreads) {
@@ -133,16 +164,17 @@ TEST_P(GpuTeams, MoreWorkThanThreads) {
 }
 
 const Family kOverDims[] = {
-    {"Commutative",
+    {"Commutative", "teams",
      [](const Expr &x) {
        return std::vector{agg::sum(cast(x, Int64)), agg::where(agg::max(x))};
      }},
-    {"Associative", [](const Expr &x) { return std::vector{associative(x)}; }},
-    {"Fold", [](const Expr &x) { return std::vector{fold(x)}; }},
-    {"BestInRegisters", best<3>},
-    {"Shortlist", best<40>}};
+    {"Associative", "teams",
+     [](const Expr &x) { return std::vector{associative(x)}; }},
+    {"Fold", "teams", [](const Expr &x) { return std::vector{fold(x)}; }},
+    {"BestInRegisters", "teams", best<3>},
+    {"Shortlist", "shortlist", best<40>}};
 INSTANTIATE_TEST_SUITE_P(, GpuTeams, testing::ValuesIn(kOverDims),
-                         nameOfFamily);
+                         testing::PrintToStringParamName());
 
 //===----------------------------------------------------------------------===//
 // Bins
@@ -150,8 +182,8 @@ INSTANTIATE_TEST_SUITE_P(, GpuTeams, testing::ValuesIn(kOverDims),
 
 class GpuRoutes : public GpuFamily {
 protected:
-  static testing::AssertionResult
-  bins(int64_t rows, int64_t size, const std::function<Real(int64_t)> &key) {
+  testing::AssertionResult bins(int64_t rows, int64_t size,
+                                const std::function<Real(int64_t)> &key) {
     return agreesWithReference(
         {generate(Int32, {rows}, key), drawTied(Int64, {rows})},
         [&](const Arrays &arrays) {
@@ -189,36 +221,35 @@ TEST_P(GpuRoutes, ManyRowsAndBins) {
 }
 
 const Family kOverBins[] = {
-    {"Atomics",
+    {"Atomics", "atomics",
      [](const Expr &x) {
        return std::vector{agg::count(), agg::sum(x), agg::min(x),
                           agg::mean(cast(x & 127, Float32))};
      }},
-    {"Winners",
+    {"Winners", "winners",
      [](const Expr &x) {
        return std::vector{agg::where(agg::max(x)), agg::last(x)};
      }},
-    {"SeveralWinners", best<5>},
-    {"Associative", [](const Expr &x) { return std::vector{associative(x)}; }},
-    {"Fold", [](const Expr &x) { return std::vector{fold(x)}; }}};
+    {"SeveralWinners", "winners", best<5>},
+    {"Associative", "partition",
+     [](const Expr &x) { return std::vector{associative(x)}; }},
+    {"Fold", "partition", [](const Expr &x) { return std::vector{fold(x)}; }}};
 INSTANTIATE_TEST_SUITE_P(, GpuRoutes, testing::ValuesIn(kOverBins),
-                         nameOfFamily);
+                         testing::PrintToStringParamName());
 
 //===----------------------------------------------------------------------===//
 // Limits
 //===----------------------------------------------------------------------===//
 
-class GpuLimits : OnGpu, public testing::Test {};
-
-TEST_F(GpuLimits, LongestShortlistOfRisingValues) {
+TEST_F(GpuGrid, LongestShortlistOfRisingValues) {
   // Each element beats all before it, so none can be passed over.
-  constexpr int64_t kCount = 66'000;
-  EXPECT_TRUE(holdsSame(
-      evaluate(reduce(agg::max_n(iota(Int32, {kCount}), kMaxBest))),
-      generate(Int32, {kMaxBest}, [](int64_t i) { return kCount - 1 - i; })));
+  EXPECT_TRUE(agreesWithReference({iota(Int32, {66'000})}, [](const Arrays &a) {
+    return std::vector{reduce(agg::max_n(a[0], kMaxBest))};
+  }));
+  expectPlanned(" parts");
 }
 
-TEST_F(GpuLimits, PartitionKeepsTheOrderAcrossItsBatches) {
+TEST_F(GpuGrid, PartitionKeepsTheOrderAcrossItsBatches) {
   // A batch is 2^22 rows. Few of them are kept, but some on each side.
   constexpr int64_t kRows = 1025, kColumns = 4096;
   Array keys = generate(Int8, {kColumns},
@@ -230,7 +261,7 @@ TEST_F(GpuLimits, PartitionKeepsTheOrderAcrossItsBatches) {
       }));
 }
 
-TEST_F(GpuLimits, BinsOfMoreThanTwoToThe32Rows) {
+TEST_F(GpuGrid, BinsOfMoreThanTwoToThe32Rows) {
   if (isGpuSimulated())
     GTEST_SKIP() << "too slow to simulate";
   // Bin 1 has the last row of keys, and bin 0 all the others.

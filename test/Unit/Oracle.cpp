@@ -282,9 +282,8 @@ private:
            query.kind != Kind::CountNonzero && !query.inits && !query.fill;
   }
   bool raisesIfVacant() const {
-    return query.isNumpy && query.gives == Gives::Position &&
-           skipsNan(query.skip) && !isMasked() && !query.fill &&
-           query.minCount == 0;
+    return query.isNanForm && query.gives == Gives::Position && !isMasked() &&
+           !query.fill && query.minCount == 0;
   }
   /// The values of `min` and `max` have an order of their own, and an init.
   bool picksElements() const {

@@ -29,6 +29,8 @@ struct Query {
   int64_t n = 0;
   /// Whether it is called by NumPy's name, and not by `agg`'s.
   bool isNumpy = false;
+  /// Whether that name is a nan form, whatever `skip` was then given.
+  bool isNanForm = false;
   Skip skip = Skip::None;
   double ddof = 0;
   int64_t minCount = 0;

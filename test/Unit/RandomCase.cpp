@@ -96,6 +96,17 @@ public:
     }
   }
 
+  void drawElementwise() {
+    drawType();
+    drawn.space = drawShape(random, scale, sizeOf(dtype));
+    RandomCall &call = drawn.calls.emplace_back();
+    call.expr = drawBlend();
+    call.resultType = dtype;
+    call.resultShape = drawn.space;
+    if (random.oneIn(2))
+      drawOut(call);
+  }
+
 private:
   void note(std::string_view key, std::string_view value) {
     ((((drawn.description += "  ") += key) += ": ") += value) += "\n";
@@ -116,8 +127,10 @@ private:
     int rank = static_cast<int>(drawn.space.size());
     int64_t everyDim = (1 << rank) - 1;
     // Reducing nothing has no threshold of its own, and is slow to check.
-    bool mayBeNone = !drawn.isBinned &&
-                     (rank == 0 || (scale == Scale::Small && random.oneIn(3)));
+    bool mayBeNone =
+        !drawn.isBinned &&
+        (rank == 0 ||
+         ((scale == Scale::Small || scale == Scale::Teams) && random.oneIn(3)));
     drawn.reducedDims =
         scale == Scale::Huge ? 1 : random.between(mayBeNone ? 0 : 1, everyDim);
     over.keepdims = !drawn.isBinned && random.oneIn(3);
@@ -377,6 +390,7 @@ private:
     query.kind = reduction->kind;
     query.skip = reduction->skip;
     query.isNumpy = true;
+    query.isNanForm = skipsNan(reduction->skip);
     if (query.kind == Kind::Argmin || query.kind == Kind::Argmax) {
       query.kind = query.kind == Kind::Argmin ? Kind::Min : Kind::Max;
       query.gives = Gives::Position;
@@ -537,7 +551,8 @@ private:
 
 RandomCase::RandomCase(uint64_t seed, Scale scale, Over over)
     : isBinned(over == Over::Bins) {
-  Drawer(*this, seed, scale).draw();
+  Drawer drawer(*this, seed, scale);
+  over == Over::Elements ? drawer.drawElementwise() : drawer.draw();
 }
 
 std::vector<Array> RandomCase::run(Context context) const {

@@ -21,7 +21,8 @@ struct RandomCall {
   std::optional<uint32_t> timeUnit;
 };
 
-enum class Over : uint8_t { Dims, Bins };
+/// `Elements` is an elementwise expression, with no reduction.
+enum class Over : uint8_t { Dims, Bins, Elements };
 
 /// One seed draws the same case on the host and, under `OnGpu`, on the GPU.
 struct RandomCase {

@@ -8,7 +8,7 @@ namespace {
 using enum DType;
 using Kind = Error::Kind;
 
-TEST(Dims, DefaultToAllAndCountFromTheEndIfNegative) {
+PORTABLE_TEST(Dims, DefaultToAllAndCountFromTheEndIfNegative) {
   Array a = iota(Int32, {2, 3});
   EXPECT_TRUE(holdsScalar(sum(a), Int64, 15));
   EXPECT_TRUE(holds(sum(a, {.dims = {0}}), Int64, {3}, {3, 5, 7}));
@@ -17,7 +17,7 @@ TEST(Dims, DefaultToAllAndCountFromTheEndIfNegative) {
       holds(sum(a, {.dims = Dims::none()}), Int64, {2, 3}, {0, 1, 2, 3, 4, 5}));
 }
 
-TEST(Dims, AreKeptOnRequest) {
+PORTABLE_TEST(Dims, AreKeptOnRequest) {
   Array a = iota(Int32, {2, 3, 2});
   EXPECT_TRUE(holds(max(a, {.keepdims = true}), Int32, {1, 1, 1}, {11}));
   EXPECT_TRUE(holds(max(a, {.dims = {0, 2}, .keepdims = true}), Int32,
@@ -26,14 +26,14 @@ TEST(Dims, AreKeptOnRequest) {
                     {2, 1, 2}, {2, 2, 2, 2}));
 }
 
-TEST(Dims, AreVisitedInRowMajorOrderHoweverListed) {
+PORTABLE_TEST(Dims, AreVisitedInRowMajorOrderHoweverListed) {
   auto horner = [](const Expr &p, const Expr &q) { return 10 * p + q; };
   EXPECT_TRUE(holdsScalar(
       mapreduce(identity, horner, iota(Int32, {2, 3}), {.dims = {1, 0}}), Int32,
       12345));
 }
 
-TEST(Dims, ReachRank32) {
+PORTABLE_TEST(Dims, ReachRank32) {
   std::vector<int> shape(kMaxRank, 1);
   shape.front() = 2;
   shape.back() = 3;
@@ -54,13 +54,13 @@ TEST(Dims, OutOfRangeOrRepeatedAreRefused) {
       fails(Kind::Dims, {"0"}, [] { sum(Array::scalar(1), {.dims = {0}}); }));
 }
 
-TEST(Init, CountsOnceHoweverTheWorkIsSplit) {
+LARGE_PORTABLE_TEST(Init, CountsOnceHoweverTheWorkIsSplit) {
   for (int64_t count : {0, 1, 2, 5000, 3'000'000})
     EXPECT_TRUE(holdsScalar(sum(filled(Int32, {count}, 1), {.init = 100}),
                             Int64, count + 100));
 }
 
-TEST(Init, BroadcastsToTheResult) {
+PORTABLE_TEST(Init, BroadcastsToTheResult) {
   Array a = filled(Int64, {2, 5, 3}, 1);
   EXPECT_TRUE(holds(sum(a, {.dims = {1}, .init = make(Int64, {10, 20, 30})}),
                     Int64, {2, 3}, {15, 25, 35, 15, 25, 35}));
@@ -86,8 +86,8 @@ TEST(Init, ThatDoesNotFitIsRefused) {
   EXPECT_TRUE(holdsScalar(sum(iota(Int8, {3}), {.init = 300}), Int64, 303));
 }
 
-TEST(Empty, ReducedDimsGiveTheEmptyValue) {
-  Array a = Array::empty(Float32, {0});
+PORTABLE_TEST(Empty, ReducedDimsGiveTheEmptyValue) {
+  Array a = iota(Float32, {0});
   EXPECT_TRUE(holdsScalar(sum(a), Float32, 0));
   EXPECT_TRUE(holdsScalar(prod(a), Float32, 1));
   EXPECT_TRUE(holdsScalar(count_nonzero(a), Int64, 0));
@@ -97,7 +97,7 @@ TEST(Empty, ReducedDimsGiveTheEmptyValue) {
     EXPECT_TRUE(holdsScalar((*reduction)(a), Float32, kNan));
 }
 
-TEST(Empty, ReducedDimsAreAnErrorWithoutOne) {
+PORTABLE_TEST(Empty, ReducedDimsAreAnErrorWithoutOne) {
   Array a = Array::empty(Float32, {3, 0});
   for (const Reduction *reduction :
        {&min, &max, &argmin, &argmax, &nanmax, &nanargmin})
@@ -108,7 +108,7 @@ TEST(Empty, ReducedDimsAreAnErrorWithoutOne) {
                     [&] { mapreduce(identity, subtract, a); }));
 }
 
-TEST(Empty, AllNanSliceHasNoPosition) {
+PORTABLE_TEST(Empty, AllNanSliceHasNoPosition) {
   Array a = make(Float32, {2, 2}, {1, 2, kNan, kNan});
   for (const Reduction *reduction : {&nanargmin, &nanargmax}) {
     EXPECT_TRUE(
@@ -117,7 +117,7 @@ TEST(Empty, AllNanSliceHasNoPosition) {
   }
 }
 
-TEST(DTypeOption, CastsEachElementAndTypesTheResult) {
+PORTABLE_TEST(DTypeOption, CastsEachElementAndTypesTheResult) {
   EXPECT_TRUE(
       holdsScalar(sum(make(Float64, {1.9, 2.9}), {.dtype = Int32}), Int32, 3));
   EXPECT_TRUE(
@@ -128,7 +128,7 @@ TEST(DTypeOption, CastsEachElementAndTypesTheResult) {
       holdsScalar(mean(make(Int32, {1, 2}), {.dtype = Float32}), Float32, 1.5));
 }
 
-TEST(SkipOption, MakesAPlainNameItsNanForm) {
+PORTABLE_TEST(SkipOption, MakesAPlainNameItsNanForm) {
   Array a = make(Float32, {1, kNan, 3});
   EXPECT_TRUE(holdsScalar(mean(a), Float32, kNan));
   EXPECT_TRUE(holdsScalar(mean(a, {.skip = Skip::Nan}), Float32, 2));
@@ -142,7 +142,7 @@ TEST(Library, IsFoundByName) {
                     [] { Reduction::named("median"); }));
 }
 
-TEST(Mapreduce, BroadcastsItsInputs) {
+PORTABLE_TEST(Mapreduce, BroadcastsItsInputs) {
   Array row = make(Int32, {1, 2, 3}), column = make(Int32, {2, 1}, {10, 20});
   auto distance = [](const Expr &x, const Expr &y) { return abs(x - y); };
   EXPECT_TRUE(holds(mapreduce(distance, add, row, column, {.dims = {1}}), Int32,
@@ -154,7 +154,7 @@ TEST(Mapreduce, BroadcastsItsInputs) {
   }));
 }
 
-TEST(Mapreduce, SpansInputsThatItDoesNotRead) {
+PORTABLE_TEST(Mapreduce, SpansInputsThatItDoesNotRead) {
   Array row = make(Int32, {1, 2, 3}), column = make(Int32, {2, 1}, {10, 20});
   EXPECT_TRUE(
       holdsScalar(mapreduce([](const Expr &x, const Expr &) { return x; }, add,
@@ -164,7 +164,7 @@ TEST(Mapreduce, SpansInputsThatItDoesNotRead) {
       mapreduce([](const Expr &) { return Expr(1); }, add, row), Int64, 3));
 }
 
-TEST(Mapreduce, FoldsAnOpOfUndeclaredOrder) {
+PORTABLE_TEST(Mapreduce, FoldsAnOpOfUndeclaredOrder) {
   constexpr int64_t kCount = 1'000'000;
   auto hash = [](const Expr &p, const Expr &q) { return p * 31 + q; };
   uint32_t expected = 0;
@@ -174,14 +174,14 @@ TEST(Mapreduce, FoldsAnOpOfUndeclaredOrder) {
                           UInt32, expected));
 }
 
-TEST(Mapreduce, KeepsADeclaredFoldOfFloatsInOrder) {
+PORTABLE_TEST(Mapreduce, KeepsADeclaredFoldOfFloatsInOrder) {
   Array a =
       generate(Float32, {1000}, [](int64_t i) { return i == 0 ? 0x1p24 : 1; });
   EXPECT_TRUE(holdsScalar(mapreduce(identity, add, a, {.order = Order::Fold}),
                           Float32, 0x1p24));
 }
 
-TEST(Dims, AnEmptyListReducesNothing) {
+PORTABLE_TEST(Dims, AnEmptyListReducesNothing) {
   EXPECT_TRUE(
       holds(sum(make(Int64, {1, 2}), {.dims = {}}), Int64, {2}, {1, 2}));
 }
