@@ -5,6 +5,7 @@
 //   REDUC_SIMULATOR_SM     the compute capability, by default 90
 //   REDUC_SIMULATOR_BYTES  the memory of each device, by default 1 GiB
 //   REDUC_SIMULATOR_SEED   picks other schedules and poison, by default 0
+//   CUDA_VISIBLE_DEVICES   if it is empty, there are no devices
 
 #include "Grid.h"
 #include "Streams.h"
@@ -297,6 +298,9 @@ Status cuInit(unsigned flags) {
   std::lock_guard lock(driver.mutex);
   if (flags != 0)
     return InvalidValue;
+  if (const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
+      visible && !*visible && !driver.initialized)
+    return NoDevice;
   if (!std::exchange(driver.initialized, true)) {
     driver.sm = setting("REDUC_SIMULATOR_SM", 90);
     driver.capacity = setting("REDUC_SIMULATOR_BYTES", 1 << 30);
@@ -310,6 +314,7 @@ Status cuGetErrorString(Status status, const char **text) {
   std::lock_guard lock(driver.mutex);
   const Fault &last = thisThread().lastFault;
   *text = status == Success       ? "no error"
+          : status == NoDevice    ? "no CUDA-capable device is detected"
           : status == last.status ? last.message.c_str()
                                   : "an earlier error";
   return Success;

@@ -15,6 +15,7 @@ enum class Status {
   InvalidValue = 1,
   OutOfMemory = 2,
   NotInitialized = 3,
+  NoDevice = 100,
   InvalidDevice = 101,
   InvalidContext = 201,
   InvalidPtx = 218,
