@@ -116,11 +116,6 @@ class Case:
             r.name == "fold" or r.options.get("positional") for r in self.reducers
         )
 
-    @property
-    def num_cells(self):
-        """Of a result, but for its categories and its n."""
-        return math.prod(self._sizes) * self._width
-
     def run(self, **columns):
         columns = self.columns | columns
         reducers = [
@@ -361,7 +356,7 @@ class Case:
         def offer(*arguments):
             self._offer(options, *arguments)
 
-        cells = self.num_cells
+        cells = math.prod(self._sizes) * self._width
         needs_bins = self.traversal == "reduce" and not self.streams
         by = []
         if cells < MANY_BINS and self._chance(0.8 if needs_bins else 0.25):

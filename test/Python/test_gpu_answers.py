@@ -3,8 +3,6 @@
 REDUC_TEST_CASES and REDUC_TEST_SEED steer the random ones.
 """
 
-import math
-
 import numpy as np
 import pytest
 import random_arrays
@@ -20,9 +18,7 @@ from reduc import _core, _inputs, _tree
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
-#: The simulator interprets each thread, and so gets the smaller cases.
-SIZES = ["tiny", "small", "small", "medium"] + ["medium", "large"] * IS_REAL
-MAX_ELEMENTS = math.inf if IS_REAL else 20_000
+SIZES = ["tiny", "small", "small", "medium", "medium", "large"]
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +55,7 @@ def test_datashader_s_answers(name):
 
 
 @pytest.mark.parametrize("is_traced", [False, True], ids=["call", "jit"])
-@pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.parametrize("seed", seeds(16))
 def test_random_program(seed, is_traced):
     rng = np.random.default_rng([seed, 3, is_traced])
     program = Program(rng, ELEMENTS[choose(rng, SIZES)], is_traced)
@@ -71,17 +67,10 @@ def test_random_program(seed, is_traced):
         assert_matches(actual[name], expected)
 
 
-def draw_case(rng, traversal):
-    while True:
-        case = Case(rng, traversal)
-        if max(math.prod(case.space), case.num_cells) <= MAX_ELEMENTS:
-            return case
-
-
-@pytest.mark.parametrize("seed", seeds(15))
+@pytest.mark.parametrize("seed", seeds(20))
 def test_random_bins(seed):
     traversal = ["groupby", "points", "groupby", "points", "reduce"][seed % 5]
-    case = draw_case(np.random.default_rng([seed, 4]), traversal)
+    case = Case(np.random.default_rng([seed, 4]), traversal)
     print(case, flush=True)
     function = reduc.jit(case.run) if case.is_traced else case.run
     try:
