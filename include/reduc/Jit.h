@@ -4,6 +4,7 @@
 
 #include "reduc/Expr.h"
 #include "reduc/Program.h"
+#include "reduc/Steps.h"
 
 #include <tuple>
 #include <utility>
@@ -31,6 +32,10 @@ public:
   /// What that program becomes for these arguments.
   std::string emit(Program::Text text, std::span<const Expr> arguments,
                    const Context &context = {}) const;
+
+  /// As `stepsOf`.
+  Steps steps(std::span<const Expr> arguments,
+              const Context &context = {}) const;
 
 private:
   struct Impl;

@@ -14,3 +14,4 @@
 #include "reduc/Jit.h"
 #include "reduc/Program.h"
 #include "reduc/Reductions.h"
+#include "reduc/Steps.h"

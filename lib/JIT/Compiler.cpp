@@ -121,6 +121,11 @@ void Compiler::resume(ModuleOp module, unsigned numChunks) {
   });
 }
 
+void Compiler::partition(ModuleOp module) {
+  run(module, Error::Kind::Internal,
+      [&](OpPassManager &manager) { manager.addPass(ir::createPartition()); });
+}
+
 /// Kernels that were parsed are for one kind of target.
 static void requireLoweredFor(ModuleOp module, bool gpu) {
   for (auto kernel : module.getOps<FunctionOpInterface>())

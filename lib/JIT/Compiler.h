@@ -51,6 +51,7 @@ public:
   /// Throws if the program cannot take its first arguments in chunks.
   void resume(mlir::ModuleOp module, unsigned numChunks);
 
+  void partition(mlir::ModuleOp module);
   /// Runs the rest of the CPU pipeline.
   void lower(mlir::ModuleOp module, const Passes &passes);
 

@@ -80,6 +80,15 @@ std::vector<Array> evaluateAll(std::span<const Expr> exprs,
   return programFor(results, arguments).runForAll(arguments, context);
 }
 
+Steps stepsOf(std::span<const Expr> exprs, const Context &context) {
+  if (exprs.empty())
+    return {};
+  auto results = std::make_shared<std::vector<Expr>>();
+  llvm::transform(exprs, std::back_inserter(*results), computed);
+  Arguments arguments;
+  return programFor(*results, arguments).steps(arguments, results, context);
+}
+
 Array Reduction::operator()(const Array &x, const Options &options) const {
   const Context &context = contextOf(options);
   if (options.init || options.where || options.weights || options.fill ||

@@ -8,6 +8,7 @@
 
 #include "JIT/Call.h"
 #include "reduc/Program.h"
+#include "reduc/Steps.h"
 
 #include <list>
 
@@ -46,6 +47,9 @@ struct Form {
   llvm::DenseMap<int64_t, Array> constants;
   std::unique_ptr<mlir::Operation, ModuleDeleter> module;
   std::list<std::pair<LayoutClass, Compiled>> compiled;
+  /// For each stage, once they have been asked for. The compiler's lock guards
+  /// them.
+  std::vector<Step> steps;
   /// For a number of arguments that come in chunks.
   std::list<std::pair<unsigned, std::shared_ptr<Executable>>> resumed;
 };

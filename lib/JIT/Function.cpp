@@ -67,4 +67,12 @@ std::string Function::emit(Program::Text text, std::span<const Expr> arguments,
   return typed.emit(text, impl->arraysFor(arguments), context);
 }
 
+Steps Function::steps(std::span<const Expr> arguments,
+                      const Context &context) const {
+  auto owner = std::make_shared<std::pair<Function, std::vector<Expr>>>(
+      *this, std::vector(arguments.begin(), arguments.end()));
+  return impl->programFor(arguments).steps(impl->arraysFor(arguments), owner,
+                                           context);
+}
+
 } // namespace reduc

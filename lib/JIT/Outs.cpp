@@ -10,14 +10,6 @@
 
 namespace reduc::engine {
 
-/// The same elements, as the numbers that a kernel sees.
-static Array bare(const Array &array) {
-  Array numbers(array.rawData(), array.dtype(), array.shape(), array.strides());
-  if (std::optional<int> device = array.device())
-    numbers = numbers.onDevice(*device);
-  return array.isByteSwapped() ? numbers.byteSwapped() : numbers;
-}
-
 static void checkOut(const Array &out, DType result) {
   if (promote(result, out.dtype()) != out.dtype())
     throw makeError(Error::Kind::Type,
@@ -88,7 +80,8 @@ void runInto(Executable &executable, llvm::ArrayRef<Array> arguments,
   });
   for (auto [result, out, written] : llvm::zip(results, outs, direct))
     if (!written)
-      evaluateInto(cast(result.values(), out.dtype()), bare(out), context);
+      evaluateInto(cast(result.values(), out.dtype()),
+                   runtime::viewAs(out, out.dtype()), context);
 }
 
 } // namespace reduc::engine

@@ -16,6 +16,10 @@ struct Traced {
   std::vector<Array> runForAll(llvm::ArrayRef<Array> arguments,
                                const Context &context) const;
 
+  /// `owner` is kept alive by each array that is given.
+  Steps steps(llvm::ArrayRef<Array> arguments,
+              const std::shared_ptr<void> &owner, const Context &context) const;
+
   /// What takes the program's results in turn, and passes the value of each
   /// expression to `deliver`.
   class Collector {

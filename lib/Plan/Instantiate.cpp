@@ -201,10 +201,7 @@ private:
                          "the shape {} has more than 2^63 elements",
                          formatShape(problem.extents));
     if (stage.needsElements && problem.hasNoElements())
-      return makeError(Error::Kind::Empty,
-                       "the reduced dims of shape {} hold no elements, and "
-                       "this reduction has no init and no value for that case",
-                       formatShape(problem.extents));
+      return noElements(problem.extents);
     return std::nullopt;
   }
 
@@ -294,6 +291,13 @@ std::optional<Layout> layoutLikeInput(const Schedule &schedule,
     return layout;
   }
   return std::nullopt;
+}
+
+Error noElements(std::span<const int64_t> space) {
+  return makeError(Error::Kind::Empty,
+                   "the reduced dims of shape {} hold no elements, and this "
+                   "reduction has no init and no value for that case",
+                   formatShape(space));
 }
 
 Error wrongOutShape(std::span<const int64_t> out,

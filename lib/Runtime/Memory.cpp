@@ -119,6 +119,18 @@ Array allocateArray(DType dtype, const Shape &shape,
   return array;
 }
 
+Array viewAs(const Array &array, DType dtype, std::shared_ptr<void> owner) {
+  Array same =
+      array.encoding() == Encoding::Packed
+          ? Array::bits(array.rawData(), array.bitOffset(), array.shape(),
+                        array.strides(), std::move(owner))
+          : Array(array.rawData(), dtype, array.shape(), array.strides(),
+                  std::move(owner));
+  if (std::optional<int> device = array.device())
+    same = same.onDevice(*device);
+  return array.isByteSwapped() ? same.byteSwapped() : same;
+}
+
 std::pair<intptr_t, intptr_t> boundsOf(const Array &array) {
   intptr_t first = originOf(array), last = first;
   for (int dim = 0; dim < array.rank(); ++dim) {

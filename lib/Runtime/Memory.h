@@ -25,6 +25,10 @@ inline intptr_t originOf(const Array &array) {
                                               : address;
 }
 
+/// The same elements as another type of that size, with no flags or time unit.
+Array viewAs(const Array &array, DType dtype,
+             std::shared_ptr<void> owner = nullptr);
+
 /// The first byte of an array that has elements, and the one after its last.
 std::pair<intptr_t, intptr_t> boundsOf(const Array &array);
 

@@ -43,6 +43,29 @@ def Resume : Reduc_Pass<"reduc-resume"> {
                         "How many of the arguments hold rows">];
 }
 
+def Partition : Reduc_Pass<"reduc-partition"> {
+  let summary = "Take each stage apart, for arrays that lie in chunks";
+  let description = [{
+    A function becomes a module for each of its stages, with these functions:
+
+    | Function | Takes | Gives |
+    |---|---|---|
+    | `run` | inputs, inits, scalars | the stage's results |
+    | `partial` | inputs, a fold's inits, scalars, the first position | a state |
+    | `merge` | scalars, the spans of two boxes, and their states | a state |
+    | `resume` | inputs, scalars, the first position, and a state | a state |
+    | `finish` | inits, scalars, `any`, and a state | the stage's results |
+
+    A map has only `run`, and a fold has `resume` in place of `merge`. A state is
+    a tensor for each field, after one that says where there is a state. Float
+    sums are float64, and positions count within a box of chunks. A box's *span*
+    is how many of those lie under one index of the reduced dims outside the one
+    that is merged. `any` has one element, or none if there were none.
+
+    The module's `reduc.order` says how the reduced dims may be cut.
+  }];
+}
+
 def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
   let summary = "Turn each reduction into a kernel with its loops in memory order";
   let description = [{

@@ -27,6 +27,8 @@ using Values = llvm::SmallVector<mlir::Value>;
 /// The name of the argument and result attribute that holds a `LayoutAttr`.
 inline constexpr llvm::StringLiteral kLayoutAttrName = "reduc.layout";
 
+/// On the module of a step: how its reduced dims may be cut.
+inline constexpr llvm::StringLiteral kOrderAttrName = "reduc.order";
 /// Marks a float-to-integer cast that need not saturate.
 inline constexpr llvm::StringLiteral kLooseAttrName = "reduc.loose";
 

@@ -117,6 +117,7 @@ std::optional<Layout> layoutLikeInput(const Schedule &schedule,
 /// Widens `space` to take in `shape`, if the two broadcast.
 bool broadcastInto(Ints &space, const Ints &shape);
 
+Error noElements(std::span<const int64_t> space);
 Error wrongOutShape(std::span<const int64_t> out,
                     std::span<const int64_t> result);
 

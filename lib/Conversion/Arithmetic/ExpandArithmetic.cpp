@@ -77,7 +77,10 @@ Value expandFloatToInteger(Emitter &b, Operation *op) {
   auto test = [&](CmpFPredicate predicate, double bound) {
     return b.compare(predicate, x, b.real(x.getType(), bound));
   };
-  Value result = b.makeNamed(op->getName(), x, type);
+  // LLVM's NVPTX target gets a conversion to i1 the wrong way round.
+  Type direct = bits == 1 ? typeLike(type, b.getI32Type()) : type;
+  Value result = b.convert<arith::TruncIOp>(
+      b.makeNamed(op->getName(), x, direct), element);
   if (op->hasAttr(kLooseAttrName)) {
     Values rows = rowsOf(b, result);
     for (Value &row : rows)

@@ -352,12 +352,7 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
   outer.finish = [=, finish = inner.finish](Emitter &b, ValueRange state,
                                             Value count) {
     Values decoded = decode(b, state), results = finish(b, decoded, count);
-    // A total that `finish` widens again need not be rounded first.
-    if (auto rounded = decoded[at].getDefiningOp<arith::TruncFOp>())
-      for (Operation *user : rounded->getUsers())
-        if (isa<arith::ExtFOp>(user) &&
-            user->getResult(0).getType() == rounded.getIn().getType())
-          user->getResult(0).replaceAllUsesWith(rounded.getIn());
+    skipRounding(decoded[at]);
     return results;
   };
   return outer;
@@ -401,6 +396,14 @@ Reducer Reducer::binned(ReducerOp op) {
     }
   }
   return representEach(reducer, op, formInTable);
+}
+
+void skipRounding(Value total) {
+  if (auto rounded = total.getDefiningOp<arith::TruncFOp>())
+    for (Operation *user : rounded->getUsers())
+      if (isa<arith::ExtFOp>(user) &&
+          user->getResult(0).getType() == rounded.getIn().getType())
+        user->getResult(0).replaceAllUsesWith(rounded.getIn());
 }
 
 Values emitVacant(Emitter &b, ReducerOp op, Value isVacant) {
