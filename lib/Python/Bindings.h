@@ -18,6 +18,7 @@ void bindQueue(nb::module_ &module);
 void bindPlainCall(nb::module_ &module);
 void bindExpressions(nb::module_ &module);
 void bindBins(nb::module_ &module);
+void bindSteps(nb::module_ &module);
 void bindShortcut(nb::module_ &module);
 
 /// Raises what a NumPy user expects for `error`.

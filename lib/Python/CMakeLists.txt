@@ -16,7 +16,7 @@ endforeach()
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   Arrays.cpp Arrow.cpp Bins.cpp DLPack.cpp Expressions.cpp Module.cpp
-  PlainCall.cpp Queue.cpp Shortcut.cpp)
+  PlainCall.cpp Queue.cpp Shortcut.cpp Steps.cpp)
 target_link_libraries(_core PRIVATE reduc::reduc)
 # Debian links its own, older NumPy into Python's include folder.
 target_include_directories(_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})

@@ -73,5 +73,6 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
   bindPlainCall(module);
   bindExpressions(module);
   bindBins(module);
+  bindSteps(module);
   bindShortcut(module);
 }
