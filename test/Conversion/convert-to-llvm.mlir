@@ -171,3 +171,11 @@ func.func @rolled_tile(%tile: vector<3x4xf32>, %i: i64) -> vector<4xf32> attribu
   %row = reduc.row %tile[%i] : vector<3x4xf32>
   return %row : vector<4xf32>
 }
+
+// -----
+
+// And a kernel for a GPU.
+// expected-error @+1 {{was lowered for a GPU; for the CPU, use}}
+func.func @for_gpu(%frame: !reduc.ptr) attributes {reduc.kernel, reduc.thread} {
+  return
+}

@@ -47,3 +47,21 @@ func.func private @f(tensor<?xi8> {reduc.layout = #reduc.layout<shape [8] stride
 // A packed result.
 // expected-error @+1 {{only an argument of i1 may be packed}}
 func.func private @f() -> (tensor<?xi1> {reduc.layout = #reduc.layout<shape [8] strides [1] packed>})
+
+// -----
+
+// A result that is passed by value.
+// expected-error @+1 {{only an argument may be immediate}}
+func.func private @f() -> (tensor<f32> {reduc.layout = #reduc.layout<shape [] strides [] immediate>})
+
+// -----
+
+// An alignment that is no power of two.
+// expected-error @+1 {{a layout is aligned to 1, 2, 4, 8 or 16 bytes}}
+func.func private @f(tensor<?xf32> {reduc.layout = #reduc.layout<shape [8] strides [4] aligned 12>})
+
+// -----
+
+// One beyond the widest load.
+// expected-error @+1 {{a layout is aligned to 1, 2, 4, 8 or 16 bytes}}
+func.func private @f(tensor<?xf32> {reduc.layout = #reduc.layout<shape [8] strides [4] aligned 32>})

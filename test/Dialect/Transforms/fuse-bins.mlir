@@ -7,6 +7,14 @@
 // A second run finds nothing more to do.
 // RUN: reduc-opt %t --reduc-fuse | diff %t -
 
+// For a GPU, bins still take in their maps, but stay apart.
+// RUN: reduc-opt %s --reduc-fuse=join-bins=false | FileCheck %s --check-prefix=APART
+// APART-LABEL:   @inlined(
+// APART-NOT:     reduc.map
+// APART-LABEL:   @same_keys(
+// APART-COUNT-2: %{{[0-9]+}} = reduc.bin
+// APART-LABEL:   @computed_keys(
+
 !keys = tensor<8xi32>
 !rows = tensor<8xf32>
 !bins = tensor<?xf32>
