@@ -169,7 +169,8 @@ void bindSteps(nb::module_ &module) {
                           uint32_t token) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never read.
     Array array(reinterpret_cast<void *>(kHollow | token), like.dtype(), shape);
-    if (std::optional<int> device = like.device())
+    // A scalar may be a number of bins, which is read unless it is on a device.
+    if (auto device = shape.empty() ? std::optional(0) : like.device())
       array = array.onDevice(*device);
     std::optional<uint32_t> unit = like.timeUnit();
     return unit ? array.asTimes(*unit) : array;
