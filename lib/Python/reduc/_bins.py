@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any, Literal, Unpack
 
 from . import _core
-from ._call import Axis, Call, Deferred, Skipping, checked
+from ._call import Axis, Call, Skipping, checked, is_computed
 from ._core import Node
+from ._inputs import is_lazy
 from ._reduce import Scan
 from ._table import Keys, Table
 from .agg import COUNT_ROWS
@@ -96,6 +97,8 @@ def points(
     ranges = [_to_range("x_range", x_range), _to_range("y_range", y_range)]
     if None in ranges and not scan.is_traced:
         ranges = with_automatic(ranges, [x, y], data)
+    if labelled:
+        ranges = settled(ranges)
     x_axis = _core.Axis(columns, _to_nodes(ranges[0], scan), is_x_log)
     y_axis = _core.Axis(rows, _to_nodes(ranges[1], scan), is_y_log)
     nodes = _core.points_all(x_node, y_node, scan.aggregates, x_axis, y_axis, options)
@@ -130,17 +133,29 @@ def _to_range(keyword: str, given: Any) -> Any:
 
 def _to_end(end: Any) -> Any:
     # As floats, the ranges (0, 1) and (0, 0.5) share a kernel.
-    return end if isinstance(end, Deferred) else float(end + 0.0)
+    return end if is_computed(end) else float(end + 0.0)
 
 
 def with_automatic(ranges: list[Any], coordinates: list[Any], data: Any) -> list[Any]:
-    """Finds those that are None, in one pass."""
+    """Finds those that are None, in one pass, which is lazy if the coordinates are."""
     unbounded = [x for x, given in zip(coordinates, ranges) if given is None]
     table = Table(data, unbounded)
     nodes = [table.operand(table.resolve(x)) for x in unbounded]
-    ends = table.fetch([end for x in nodes for end in _core.automatic_range(x)])
-    found = (float(end.to_numpy()) for end in ends)
+    ends = [end for x in nodes for end in _core.automatic_range(x)]
+    if table.is_lazy:
+        found = iter(table.results(ends))
+    else:
+        found = (float(end.to_numpy()) for end in table.fetch(ends))
     return [given or (next(found), next(found)) for given in ranges]
+
+
+def settled(ranges: list[Any]) -> list[Any]:
+    """With any lazy ends computed."""
+    if not any(is_lazy(end) for ends in ranges for end in ends or ()):
+        return ranges
+    import dask
+
+    return [(float(lo), float(hi)) for lo, hi in dask.compute(*ranges)]
 
 
 def _to_nodes(ends: Any, call: Call) -> tuple[Node, Node] | None:

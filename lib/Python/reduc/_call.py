@@ -13,12 +13,15 @@ import numpy as np
 from . import _core
 from ._core import Array, Node, Queue
 from ._device_array import DeviceArray
-from ._inputs import Origin, dtype_of, libraries_of, to_leaf, to_out
+from ._inputs import dtype_of, is_lazy, libraries_of, to_leaf, to_out
 from ._results import Kind, to_result
 from ._turn import Source, Turn
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
+
+    from ._inputs import Origin
+    from ._lazy import Lazy
 
 Axis = SupportsIndex | Sequence[SupportsIndex] | None
 Order = Literal["commutative", "associative", "fold"]
@@ -70,10 +73,10 @@ class Deferred:
 class Resolved:
     """An array that is in a graph already, though it is not being traced."""
 
-    __slots__ = ("_chunk", "node")
+    __slots__ = ("_chunk", "lazy", "node")
 
-    def __init__(self, node: Node, chunk: Any) -> None:
-        self.node, self._chunk = node, chunk
+    def __init__(self, node: Node, chunk: Any, lazy: Lazy | None = None) -> None:
+        self.node, self._chunk, self.lazy = node, chunk, lazy
 
     @property
     def dtype(self) -> Any:
@@ -87,7 +90,7 @@ def dtype_name(dtype: DTypeLike) -> str:
 
 
 class Call:
-    """Computes its results at once, unless one of its operands is being traced."""
+    """Computes its results at once, unless one of its operands is traced or lazy."""
 
     __slots__ = ("dim_names", "is_traced", "kind", "sources")
 
@@ -99,8 +102,12 @@ class Call:
         self.is_traced = is_tracing.get()
         self.dim_names: tuple[Hashable, ...] = ()
         self.kind = Kind.NUMPY
-        #: Its operands that are on a GPU.
-        self.sources: tuple[Source, ...] = ()
+        #: Its operands that are on a GPU, or are Dask's.
+        self.sources: tuple[Source | Lazy, ...] = ()
+
+    @property
+    def is_lazy(self) -> bool:
+        return not all(isinstance(source, Source) for source in self.sources)
 
     def include(self, other: Call) -> None:
         self.is_traced |= other.is_traced
@@ -126,11 +133,13 @@ class Call:
             return value._node
         if type(value) is not np.ndarray:
             if type(value) is Resolved:
+                if value.lazy:
+                    self._note(value.lazy)
                 return value.node
             if "xarray" in libraries_of(value):
                 self._line_up(tuple(value.dims))
         node, origin = to_leaf(value)
-        if is_tracing.get():
+        if is_tracing.get() and isinstance(origin, Kind | Source):
             node, origin = to_leaf(_frozen(value, node, origin))
         if origin is not Kind.NUMPY:
             self._note(origin)
@@ -138,7 +147,8 @@ class Call:
 
     def integer(self, value: Any) -> Node:
         """An extent, which is a run-time value and so may be traced."""
-        return self.operand(value if isinstance(value, Deferred) else _to_int64(value))
+        is_node = isinstance(value, (Deferred, Resolved))
+        return self.operand(value if is_node else _to_int64(value))
 
     def options(
         self,
@@ -158,7 +168,7 @@ class Call:
         fill: Any = None,
     ) -> _core.Options:
         """A time in `initial` or `fill` takes the unit of `like`."""
-        is_ddof_traced = isinstance(ddof, Deferred)
+        is_ddof_traced = type(ddof) is not int and is_computed(ddof)
         return _core.Options(
             to_dims(axis),
             bool(keepdims),
@@ -178,23 +188,41 @@ class Call:
         """Their values on the host, wherever they are computed."""
         if not self.sources:
             return self._evaluate(nodes)
-        with Turn(self.sources) as turn:
+        with self._turn() as turn:
             return list(map(turn.queue.to_host, self._evaluate(nodes, turn.queue)))
 
     def run(self, compute: Callable[..., list[Array]], nodes: list[Node]) -> list[Any]:
         """Calls it on the nodes and any queue, for results of the caller's kind."""
         if not self.sources:
             return [to_result(array, self.kind) for array in compute(nodes)]
-        with Turn(self.sources) as turn:
+        with self._turn() as turn:
             arrays = compute(nodes, turn.queue)
         return [
             to_result(array, self.kind) if array.device is None else turn.deliver(array)
             for array in arrays
         ]
 
+    def run_lazily(
+        self, take_apart: Callable[[bool], _core.Steps], *, are_related: bool = True
+    ) -> list[Any]:
+        from ._dask_graph import Graph
+
+        return Graph(take_apart, self.sources, self.kind, are_related).results()
+
+    def require_enclosed(self) -> None:
+        """A node with a lazy operand is safe only in a call that knows of that."""
+        if self.is_lazy and _enclosing.get() is None:
+            raise TypeError(
+                "a Dask collection can meet a traced value only in a function that jit, "
+                "mapreduce or a Reducer runs"
+            )
+
     def results(self, nodes: list[Node]) -> list[Any]:
         if self.is_traced:
+            self.require_enclosed()
             return [self.defer(node) for node in nodes]
+        if self.sources and self.is_lazy:
+            return self.run_lazily(lambda fuse: self._take_apart(nodes, fuse))
         return self.run(self._evaluate, nodes)
 
     def result(self, node: Node, out: Any = None) -> Any:
@@ -202,6 +230,10 @@ class Call:
             return self.results([node])[0]
         if self.is_traced:
             raise TypeError("a traced call takes no out; use the value that it returns")
+        if self.sources and self.is_lazy:
+            raise TypeError(
+                "a call on Dask collections takes no out; use the array that it returns"
+            )
         if isinstance(out, tuple) and len(out) == 1:
             (out,) = out
         array, origin = to_out(out)
@@ -209,12 +241,18 @@ class Call:
         if not self.sources:
             _core.evaluate_into(node, array)
         else:
-            with Turn(self.sources) as turn:
+            with self._turn() as turn:
                 _core.evaluate_into(node, array, turn.queue)
         return out
 
     def _evaluate(self, nodes: list[Node], queue: Queue | None = None) -> list[Array]:
         return _core.evaluate(nodes, queue)
+
+    def _take_apart(self, nodes: list[Node], fuse: bool) -> _core.Steps:
+        return _core.steps_of(nodes, fuse)
+
+    def _turn(self) -> Turn:
+        return Turn(self.sources)  # type: ignore[arg-type]
 
     def _note(self, origin: Origin) -> None:
         if isinstance(origin, Kind):
@@ -234,7 +272,12 @@ class Call:
         self.dim_names = longer
 
 
-def _frozen(value: Any, node: Node, origin: Origin) -> Any:
+def is_computed(number: Any) -> bool:
+    """Whether it is traced or lazy, and so has no value yet."""
+    return isinstance(number, Deferred) or is_lazy(number)
+
+
+def _frozen(value: Any, node: Node, origin: Kind | Source) -> Any:
     """A copy, since a trace freezes what it captures."""
     if isinstance(origin, Kind):
         return copy.deepcopy(value)

@@ -13,8 +13,9 @@ from . import _core
 from ._categories import Numbering, Recoding, as_categorical, recode
 from ._core import Array
 from ._frames import chunks_of, has_nulls, name_of
-from ._inputs import dtype_of, in_unit, libraries_of, to_array
+from ._inputs import dtype_of, in_unit, is_lazy, libraries_of, to_array
 from ._results import Kind
+from ._turn import Source
 
 #: Codes that must be renumbered are copied, this many at a time. It bounds the
 #: memory at 20 MiB, and is enough rows to be worth sharing between threads.
@@ -54,6 +55,13 @@ class Column:
         if len(self.chunks) > 1 or "pyarrow" in libraries_of(self.chunks[0]):
             return (sum(map(len, self.chunks)),)
         return tuple(np.shape(self.chunks[0]))
+
+    @property
+    def is_lazy(self) -> bool:
+        value = self._value
+        return is_lazy(
+            getattr(value, "data", 0) if "xarray" in libraries_of(value) else value
+        )
 
     @property
     def is_in_pieces(self) -> bool:
@@ -100,6 +108,8 @@ class Column:
                 array = array if found == self.unit else in_unit(array, self.unit)
         except TypeError as error:
             raise self.explain(error) from None
+        if not isinstance(kind, Kind | Source):
+            raise TypeError("an Accumulator takes chunks in memory, not Dask's")
         if not isinstance(kind, Kind):
             raise ValueError(
                 "rows that come in chunks, as an Accumulator's do, are reduced on the "

@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ._bins import Scale, points, with_automatic
+from ._bins import Scale, points, settled, with_automatic
 from ._datashader_reductions import Operand, Term, Translator, Unsupported, build
 from ._expr import Expr
+from ._inputs import is_lazy
 from ._jit import Jitted, jit, run_traced
 from ._labelled import pixel_centres
+from ._lazy import LazyKeys, compute_with_labels
 
 _SCALES: dict[type, Scale] = {
     datashader.core.LinearAxis: "linear",
@@ -39,10 +41,11 @@ class Canvas(datashader.Canvas):
     ) -> Any:
         """Reduces the rows in each pixel, to the xarray object that datashader gives.
 
-        It runs on reduc for columns of a pandas frame and datashader's own reductions,
-        and hands any other call to datashader.
+        It runs on reduc for columns of a pandas or Dask frame and datashader's own
+        reductions, and hands any other call to datashader.
         """
-        if isinstance(source, pd.DataFrame) and geometry is None:
+        frame = getattr(source, "_meta", None) if is_lazy(source) else source
+        if isinstance(frame, pd.DataFrame) and geometry is None:
             try:
                 return _points_on_reduc(self, source, x, y, agg or datashader.count())
             except Unsupported:
@@ -88,7 +91,7 @@ def _points_on_reduc(
     if None in ranges:
         columns = [operands[axis.column.place] for axis in (x_axis, y_axis)]
         ranges = with_automatic(ranges, columns, None)
-    x_range, y_range = ranges
+    x_range, y_range = settled(ranges)
     canvas.validate_ranges(x_range, y_range)
     (left, right), (bottom, top) = map(float, x_range), map(float, y_range)
     # Tracing a call on plain numbers runs nothing, and refuses a bad range by name.
@@ -107,6 +110,9 @@ def _points_on_reduc(
 
     run = _traced(x_axis, y_axis, tuple((each.reducer, each.finish) for each in layers))
     results = run(width, height, left, right, bottom, top, *operands)
+    if is_lazy(frame):
+        open_keys = [x for x in translator.lazy_keys.values() if x.labels is not None]
+        results = compute_with_labels(results, open_keys)
 
     centres = {
         x: _centres(x_axis, x_range, width),
@@ -114,12 +120,28 @@ def _points_on_reduc(
     }
     attrs = {"x_range": x_range, "y_range": y_range}
     arrays = [
-        xr.DataArray(result, centres | labels, [y, x, *labels], attrs=attrs)
+        _to_image(result, centres, [y, x], labels, attrs)
         for result, (*_, labels) in zip(results, layers)
     ]
     if is_summary:
         return xr.Dataset(dict(zip(reduction.keys, arrays)), attrs=attrs)
     return arrays[0]
+
+
+def _to_image(
+    result: Any,
+    centres: dict[Hashable, Any],
+    dims: list[Hashable],
+    labels: dict[Hashable, Any],
+    attrs: dict[str, Any],
+) -> Any:
+    name, keys = next(iter(labels.items()), (None, None))
+    if isinstance(keys, LazyKeys):
+        # datashader has Dask find unknown categories, which sorts them.
+        order = keys.labels.argsort()
+        result = result.take(order, len(dims))
+        labels = labels | {name: list(np.asarray(keys.labels[order]))}
+    return xr.DataArray(result, centres | labels, [*dims, *labels], attrs=attrs)
 
 
 @functools.lru_cache(maxsize=256)

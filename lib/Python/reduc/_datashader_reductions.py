@@ -10,7 +10,11 @@ import numpy as np
 from datashader import reductions as rd
 
 from . import agg
+from ._call import Resolved
+from ._core import Node
 from ._expr import Expr, ifelse, ismissing
+from ._inputs import is_lazy
+from ._lazy import LazyKeys
 
 _LONGEST_SELECTION = 1024
 
@@ -50,10 +54,12 @@ class Layer(NamedTuple):
 
 
 class Translator:
-    """Turns reductions into terms, and collects their operands from a pandas frame."""
+    """Turns reductions into terms, and collects their operands from a frame."""
 
     def __init__(self, frame: Any) -> None:
         self.operands: list[Any] = []
+        #: The categorical columns of a Dask frame, by name.
+        self.lazy_keys: dict[Hashable, LazyKeys] = {}
         self._frame = frame
         self._columns: dict[Hashable, tuple[Operand, Any]] = {}
 
@@ -75,7 +81,11 @@ class Translator:
             if name not in self._frame or (series := self._frame[name]).ndim != 1:
                 raise Unsupported
             dtype = series.dtype
-            if isinstance(dtype, np.dtype):
+            if is_lazy(series):
+                if dtype.name == "category":
+                    self.lazy_keys[name] = LazyKeys(series, None)
+                    series = self.lazy_keys[name].operand()
+            elif isinstance(dtype, np.dtype):
                 series = series.to_numpy()
             elif dtype.name == "category":
                 series = series.array.codes
@@ -92,8 +102,12 @@ class Translator:
             return self._uncategorized(reduction)
         codes, categories = self._categorize(reduction.categorizer)
         reducer, finish, labels = self._uncategorized(reduction.reduction)
+        if isinstance(categories, LazyKeys):
+            size: Any = Resolved(Node(categories.open_size), None)
+        else:
+            size = len(categories)
         return Layer(
-            Term(agg.by, (codes, reducer, self._operand(len(categories)))),
+            Term(agg.by, (codes, reducer, self._operand(size))),
             finish,
             {reduction.categorizer.cat_column: categories} | labels,
         )
@@ -127,8 +141,8 @@ class Translator:
             return Layer(Term(select, (values,)), _to_floats, {})
         return Layer(Term(select, (values, n)), _to_floats, {"n": np.arange(n)})
 
-    def _categorize(self, by: Any) -> tuple[Term | Operand, list[Any]]:
-        """The code of each row, and the label of each code."""
+    def _categorize(self, by: Any) -> tuple[Term | Operand, list[Any] | LazyKeys]:
+        """The code of each row, and the label of each code or the keys that find it."""
         kind = type(by)
         if kind is rd.category_values:
             return self._categorize(by.categorizer)
@@ -136,6 +150,8 @@ class Translator:
             codes, dtype = self._read(by.column)
             if dtype.name != "category":
                 raise Unsupported
+            if (keys := self.lazy_keys.get(by.column)) and keys.is_open:
+                return codes, keys
             return codes, list(np.asarray(dtype.categories))
         if kind is rd.category_modulo:
             column = self.column(by.column, "biu")

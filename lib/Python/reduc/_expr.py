@@ -23,7 +23,11 @@ def to_node(value: Any) -> Node:
     """What a traced function may return or use: an `Expr`, an array or a number."""
     if value is None:
         raise TypeError("a traced function gave None where a value is needed")
-    return Call().operand(value)
+    call = Call()
+    node = call.operand(value)
+    if call.sources:
+        call.require_enclosed()
+    return node
 
 
 def apply(name: str, *operands: Any) -> Expr:

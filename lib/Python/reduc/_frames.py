@@ -1,4 +1,4 @@
-"""The columns of dicts, and of pandas, Polars and Arrow tables, as they are stored."""
+"""The columns of dicts, and of pandas, Polars, Dask and Arrow tables."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ._call import Deferred
-from ._inputs import libraries_of, refuse_dask
+from ._inputs import is_lazy, libraries_of
 
 #: The libraries whose columns may be chunked or categorical.
 FRAME_LIBRARIES = frozenset({"pandas", "polars", "pyarrow"})
@@ -35,7 +35,8 @@ def column_named(name: str, frame: Any) -> Any:
 def _names_of(frame: Any) -> Any:
     if isinstance(frame, Mapping):
         return frame
-    refuse_dask(frame)
+    if is_lazy(frame) and hasattr(frame, "_meta"):
+        frame = frame._meta
     libraries, cls = libraries_of(frame), type(frame)
     if "polars" in libraries and hasattr(cls, "collect"):
         raise TypeError("reduc does not take a LazyFrame; call .collect() first")
@@ -46,13 +47,15 @@ def _names_of(frame: Any) -> Any:
     if "pandas" in libraries and hasattr(cls, "columns"):
         return frame.columns if frame.columns.is_unique else list(frame.columns)
     raise TypeError(
-        "columns are named in a dict, a pandas or Polars frame, or an Arrow table, "
+        "columns are named in a dict, a pandas, Polars or Dask frame, or an Arrow table, "
         f"not in a {cls.__name__}"
     )
 
 
 def name_of(column: Any) -> str | None:
     """Of a column, or of the name that stands for one."""
+    if is_lazy(column) and hasattr(type(column), "chunks"):
+        return None  # That of a Dask array is a key in its graph.
     name = column if isinstance(column, str) else getattr(column, "name", None)
     return name if isinstance(name, str) and name else None
 

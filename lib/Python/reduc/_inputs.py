@@ -1,9 +1,11 @@
 """Views of the arrays that callers have. No library is imported to ask about one."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,8 +16,11 @@ from ._libraries import Rank, library_of
 from ._results import Kind, to_result
 from ._turn import Source
 
-#: On the host, the kind of results that an array asks for. On a GPU, the array itself.
-Origin = Kind | Source
+if TYPE_CHECKING:
+    from ._lazy import Lazy
+
+    #: On the host, the kind of results that an array asks for. Else the array itself.
+    Origin = Kind | Source | Lazy
 
 _KINDS = {Rank.TORCH: Kind.TORCH, Rank.JAX: Kind.JAX}
 
@@ -35,9 +40,8 @@ def is_masked_constant(value: object) -> bool:
     return type(value).__name__ == "MaskedConstant"
 
 
-def refuse_dask(value: object) -> None:
-    if not libraries_of(value).isdisjoint({"dask", "dask_expr"}):
-        raise TypeError("reduc does not take Dask collections; call .compute() first")
+def is_lazy(value: object) -> bool:
+    return "dask" in libraries_of(value)
 
 
 def to_leaf(value: Any) -> tuple[Node, Origin]:
@@ -71,8 +75,12 @@ def to_array(value: Any) -> tuple[Array, Origin]:
         return _view_ndarray(value)
     if value is None or isinstance(value, dict):
         raise TypeError(f"expected an array or a number, not {type(value).__name__}")
-    refuse_dask(value)
     libraries = libraries_of(value)
+    if "dask" in libraries:
+        from ._lazy import Lazy
+
+        lazy = Lazy(value)
+        return lazy.hollow, lazy
     if "sparse" in libraries or "scipy" in libraries and hasattr(value, "nnz"):
         raise TypeError(
             f"reduc takes dense arrays, not a sparse {type(value).__name__}"
@@ -101,13 +109,15 @@ def to_array(value: Any) -> tuple[Array, Origin]:
 
 def dtype_of(value: Any) -> Any:
     """NumPy's, for an array of any library."""
+    if is_lazy(value):
+        return to_array(value)[0].dtype
     has_rows = hasattr(value, "__getitem__") and getattr(value, "shape", None) != ()
     return to_array(value[:0] if has_rows else value)[0].dtype
 
 
 def in_unit(array: Array, dtype: str) -> Array:
     """A copy of a chunk's times, if the `dtype` of the first holds them all."""
-    times = _copy(array)
+    times = copy_of(array)
     given, missing = np.asarray(times), np.ma.getmaskarray(times)
     with suppress(TypeError, OverflowError):
         cast = given.astype(dtype, casting="same_kind")
@@ -157,12 +167,12 @@ def _view_pandas(value: Any) -> Array:
 
 
 def _copy_together(arrays: list[Array], join: Callable[[list[Any]], Any]) -> Array:
-    parts = list(map(_copy, arrays))
+    parts = list(map(copy_of, arrays))
     missing = join([np.ma.getmaskarray(part) for part in parts])
     return _with_nulls(join([part.data for part in parts]), missing)
 
 
-def _copy(array: Array) -> Any:
+def copy_of(array: Array) -> Any:
     return to_result(_core.evaluate([Node(array)])[0], Kind.MASKED)
 
 

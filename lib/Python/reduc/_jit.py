@@ -7,7 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable, Hashable, Iterable
 from types import MethodType
-from typing import Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
@@ -16,15 +16,18 @@ from ._call import Call, is_tracing
 from ._core import Node
 from ._expr import Expr, to_node
 from ._inputs import is_masked_constant
-from ._turn import Source
+
+if TYPE_CHECKING:
+    from ._lazy import Lazy
+    from ._turn import Source
 
 
 class _Trace(NamedTuple):
     function: _core.Function
     #: The tuples, lists and dicts that the results are returned in.
     outline: Any
-    #: What it captured on a GPU.
-    sources: tuple[Source, ...]
+    #: What it captured on a GPU, or of Dask's.
+    sources: tuple[Source | Lazy, ...]
 
     def arrange(self, results: list[Any]) -> Any:
         if self.outline is None:
@@ -51,6 +54,9 @@ class Jitted:
             return self._apply(args, kwargs, _to_expr)
         trace, operands, call = self._bind(args, kwargs)
         call.sources += trace.sources
+        if call.sources and call.is_lazy:
+            steps = functools.partial(_core.function_steps, trace.function, operands)
+            return trace.arrange(call.run_lazily(steps, are_related=False))
         return trace.arrange(call.run(trace.function.run, operands))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:

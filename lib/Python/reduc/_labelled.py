@@ -72,7 +72,22 @@ def label_groups(scan: Scan, nodes: list[Node], groups: Keys) -> Any:
 def _evaluate(scan: Scan, nodes: list[Node]) -> list[Any]:
     if scan.is_traced:
         raise TypeError("a traced call cannot be labelled")
-    return [_unmasked(to_result(array, Kind.NUMPY)) for array in scan.fetch(nodes)]
+    if not scan.is_lazy:
+        return [_unmasked(to_result(array, Kind.NUMPY)) for array in scan.fetch(nodes)]
+    from ._lazy import compute_with_labels
+
+    arrays = [
+        x.map_blocks(_filled, meta=x._meta.data) if np.ma.isMaskedArray(x._meta) else x
+        for x in scan.results(nodes)
+    ]
+    # Coordinates cannot be lazy, and these come from the same pass as the results.
+    keys = scan.open_keys()
+    return compute_with_labels(arrays, keys) if keys else arrays
+
+
+def _filled(chunk: Any) -> Any:
+    """What xarray makes of a masked array in memory."""
+    return xr.DataArray(_unmasked(chunk)).data
 
 
 def _unmasked(result: Any) -> Any:
@@ -94,6 +109,9 @@ def pixel_centres(ends: tuple[float, ...], pixels: int, is_log: bool) -> Any:
 
 
 def _dim_of(keys: Keys, default: str) -> _Dim:
+    if (lazy := getattr(keys.values, "lazy", None)) and lazy.is_open:
+        size = len(lazy.labels) if lazy.size is None else lazy.size
+        keys = keys._replace(size=size, categories=lazy.labels)
     size = int(keys.size)
     labels = np.arange(size) if keys.categories is None else keys.categories[:size]
     if len(labels) < size:

@@ -31,7 +31,9 @@ _STRICT_ON_SCALARS = ("mean", "var", "std")
 
 
 def _reduce(name: str, a: Any, axis: Axis, out: Any, **options: Any) -> Any:
-    labelled = libraries_of(a) & {"pandas", "xarray"}
+    libraries = libraries_of(a)
+    is_dask_frame = "dask" in libraries and hasattr(type(a), "columns")
+    labelled = is_dask_frame or not libraries.isdisjoint(("pandas", "xarray"))
     if labelled and not name.startswith("nan"):
         raise TypeError(
             f"pandas and xarray skip NaN by a rule of their own, and reduc.{name} would "

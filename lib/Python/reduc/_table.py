@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from ._core import Array, Node, Queue
 from ._frames import FRAME_LIBRARIES, chunks_of, column_named
 from ._inputs import libraries_of
 
-_LABELLED_LIBRARIES = FRAME_LIBRARIES | {"xarray"}
+if TYPE_CHECKING:
+    from ._lazy import LazyKeys
+
+_LABELLED_LIBRARIES = FRAME_LIBRARIES | {"xarray", "dask"}
 _NOT_ARRAYS = (type(None), int, float, np.number, np.bool_, np.datetime64)
 
 
@@ -87,7 +90,7 @@ class Table(Call):
     as an argument, and an accumulator is fed the pieces.
     """
 
-    __slots__ = ("_arguments", "_columns", "_data", "_resolved", "_sizes")
+    __slots__ = ("_arguments", "_columns", "_data", "_lazy_keys", "_resolved", "_sizes")
 
     def __init__(
         self, data: Any, operands: Sequence[Any], dims: list[int] | None = None
@@ -96,6 +99,7 @@ class Table(Call):
         self._data = data
         self._columns: dict[Hashable, Column] = {}
         self._arguments: dict[Column, Node] = {}
+        self._lazy_keys: dict[tuple[Column, Any], Keys] = {}
         if any(map(_needs_table, operands)):
             self._resolved: dict[Column, Any] = {}
             self._sizes: dict[Column, int] = {}
@@ -114,6 +118,8 @@ class Table(Call):
             return operand._made
         if not self._columns or not (column := self._columns.get(_identify(operand))):
             return operand
+        if isinstance(operand, Keys) and column.is_lazy:
+            return self._to_lazy_keys(column, operand.size)
         if column not in self._resolved:
             self._resolved[column] = self._to_operand(column)
         if not isinstance(operand, Keys):
@@ -121,6 +127,11 @@ class Table(Call):
         size = self._size_of(operand, column) if operand.size is None else operand.size
         labels = column.name, column.categories, column.dim_names
         return Keys(self._resolved[column], size, *labels)
+
+    def open_keys(self) -> list[LazyKeys]:
+        """Those whose bins are found only when Dask reads them."""
+        lazies = [keys.values.lazy for keys in self._lazy_keys.values()]
+        return [lazy for lazy in lazies if lazy.is_open]
 
     def result(self, node: Node, out: Any = None) -> Any:
         if self._arguments and out is not None:
@@ -133,6 +144,14 @@ class Table(Call):
         accumulator = _core.Accumulator(nodes, list(self._arguments.values()))
         self.kind = max(self.kind, feed(accumulator, list(self._arguments)))
         return accumulator.result()
+
+    def _take_apart(self, nodes: list[Node], fuse: bool) -> _core.Steps:
+        opened = [x for x in self._lazy_keys.values() if x.values.lazy.is_open]
+        if not opened:
+            return super()._take_apart(nodes, fuse)
+        function = _core.Function(nodes, [keys.size.node for keys in opened])
+        sizes = [Node(keys.values.lazy.open_size) for keys in opened]
+        return _core.function_steps(function, sizes, fuse)
 
     def _open(self, operand: Any) -> None:
         if (identity := _identify(operand)) in self._columns:
@@ -148,6 +167,8 @@ class Table(Call):
         columns = self._columns.values()
         if self.is_traced or not any(column.is_in_pieces for column in columns):
             return []
+        if any(column.is_lazy for column in columns):
+            return []
         with_rows = [column for column in columns if column.shape]
         shape, *others = {column.shape for column in with_rows}
         is_table = len(shape) == 1 and not others
@@ -162,6 +183,26 @@ class Table(Call):
             return Resolved(self.operand(whole), column.chunks[0])
         except TypeError as error:
             raise column.explain(error) from None
+
+    def _to_lazy_keys(self, column: Column, size: Any) -> Keys:
+        from ._lazy import LazyKeys
+
+        identity = column, size if isinstance(size, int | None) else id(size)
+        if identity not in self._lazy_keys:
+            try:
+                keys = LazyKeys(column.whole(), size)
+            except TypeError as error:
+                raise column.explain(error) from None
+            if keys.is_open and self.is_traced:
+                raise ValueError(
+                    "in a traced function, Dask's keys need a size or known categories"
+                )
+            size = keys.size
+            if keys.is_open:  # As a number, it could not be found again in the steps.
+                size = Resolved(Node.argument(len(self.open_keys())), None)
+            labels = column.name, keys.categories, column.dim_names
+            self._lazy_keys[identity] = Keys(keys.operand(), size, *labels)
+        return self._lazy_keys[identity]
 
     def _size_of(self, keys: Keys, column: Column) -> int:
         if column.categories is not None:

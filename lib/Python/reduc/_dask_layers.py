@@ -1,0 +1,186 @@
+"""The shapes of task graph that a reduction needs. They know nothing of steps."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import dask
+import dask.array as da
+from dask.blockwise import Blockwise, blockwise_token
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import Alias, List, Task, TaskRef
+from dask.tokenize import tokenize
+
+#: A merge holds this many partial results at once, unless `split_every` is set.
+_FAN_IN = 8
+
+Chunks = tuple[tuple[Any, ...], ...]
+Coordinates = tuple[int, ...]
+
+
+class Blocks(NamedTuple):
+    """A grid of anything. As in a Dask array, a key is the name and the coordinates."""
+
+    name: str
+    grid: tuple[int, ...]
+    graph: HighLevelGraph
+
+    @staticmethod
+    def of(collection: Any, grid: tuple[int, ...]) -> Blocks:
+        if not hasattr(collection, "expr"):
+            return Blocks(collection.name, grid, collection.dask)
+        optimized = collection.optimize()
+        keys = list(dask.core.flatten(optimized.__dask_keys__()))
+        name, graph = keys[0][0], dict(optimized.__dask_graph__())
+        if len(grid) == 1:  # Small partitions may have been joined.
+            grid = (len(keys),)
+        elif len(keys[0]) > len(grid) + 1:  # A frame's scalar has one partition.
+            name = f"scalar-{tokenize(name)}"
+            graph[name,] = Alias((name,), keys[0])
+        return Blocks(name, grid, HighLevelGraph({name: graph}, {name: set()}))
+
+    def to_array(self, chunks: Chunks, meta: Any) -> Any:
+        array = da.core.Array(self.graph, self.name, chunks, meta=meta)
+        if not da.array_expr_enabled():
+            return array
+        from dask.array._array_expr._collection import from_graph
+
+        keys = list(dask.core.flatten(array.__dask_keys__()))
+        graph = da.optimization.optimize(self.graph, keys)
+        return from_graph(graph, meta, chunks, keys, "reduc")
+
+    def coordinates(self) -> Iterator[Coordinates]:
+        return itertools.product(*map(range, self.grid))
+
+
+class Placed(NamedTuple):
+    """Blocks, and the dim of a larger grid that each of their own runs along."""
+
+    blocks: Blocks
+    dims: tuple[int, ...]
+
+    def at(self, coordinates: Mapping[int, int]) -> TaskRef:
+        pairs = zip(self.dims, self.blocks.grid)
+        own = [coordinates[dim] if count > 1 else 0 for dim, count in pairs]
+        return TaskRef((self.blocks.name, *own))
+
+
+class Job(NamedTuple):
+    """A function, its first arguments, and the blocks that are its last."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    reads: Sequence[Placed]
+
+    def name(self, *more: Any) -> str:
+        label = self.function.__name__
+        reads = [(read.blocks.name, read.dims) for read in self.reads]
+        return f"reduc-{label}-{tokenize(self.arguments, reads, more)}"
+
+    def task(self, key: Any, at: Mapping[int, int], *middle: Any) -> Task:
+        blocks = [read.at(at) for read in self.reads]
+        return Task(key, self.function, *self.arguments, *middle, *blocks)
+
+    def sources(self) -> list[Blocks]:
+        return [read.blocks for read in self.reads]
+
+
+def stack(
+    name: str, grid: Sequence[int], layer: Any, sources: Sequence[Blocks]
+) -> Blocks:
+    layers, dependencies = {name: layer}, {name: {source.name for source in sources}}
+    for source in sources:
+        layers.update(source.graph.layers)
+        dependencies.update(source.graph.dependencies)
+    return Blocks(name, tuple(grid), HighLevelGraph(layers, dependencies))
+
+
+def each(job: Job, grid: Mapping[int, int]) -> Blocks:
+    """A task for each block, which Dask fuses with those that make its chunks.
+
+    `grid` has the number of blocks on each dim that the output keeps. What is read has
+    one block on any other.
+    """
+    name = job.name(dict(grid))
+    read_dims = {dim for read in job.reads for dim in read.dims}
+    if not read_dims <= grid.keys():
+        # Blockwise would pass lists of blocks. Linear chains of tasks fuse too.
+        tasks = {}
+        for coordinates in itertools.product(*map(range, grid.values())):
+            key = (name, *coordinates)
+            tasks[key] = job.task(key, dict(zip(grid, coordinates)))
+        return stack(name, list(grid.values()), tasks, job.sources())
+    blocks = [TaskRef(blockwise_token(index)) for index in range(len(job.reads))]
+    layer = Blockwise(
+        name,
+        _symbols(list(grid)),
+        Task(name, job.function, *job.arguments, *blocks),
+        [(read.blocks.name, _symbols(read.dims)) for read in job.reads],
+        {source.name: source.grid for source in job.sources()},
+        new_axes=dict.fromkeys(_symbols(sorted(grid.keys() - read_dims)), 1),
+    )
+    return stack(name, list(grid.values()), layer, job.sources())
+
+
+def tree(partials: Blocks, reduced: Sequence[int], merge: Job, finish: Job) -> Blocks:
+    """Merges boxes of adjacent blocks, in order, until the reduced dims are gone."""
+    while True:
+        room, box = _fan_in(), {}
+        for dim in reversed(reduced):
+            box[dim] = min(partials.grid[dim], room)
+            room //= box[dim]
+        if all(box[dim] == partials.grid[dim] for dim in reduced):
+            return _level(partials, box, finish, is_last=True)
+        partials = _level(partials, box, merge, is_last=False)
+
+
+def chain(
+    grid: Sequence[int], reduced: Sequence[int], resume: Job, finish: Job
+) -> Blocks:
+    """Each block along the first reduced dim continues from the one before."""
+    name, along = resume.name(grid, reduced), reduced[0]
+    tasks = {}
+    # They are counted from the end, so that the last ones fill a grid of their own.
+    for coordinates in itertools.product(*map(range, grid)):
+        at = dict(enumerate(coordinates))
+        before = None
+        if coordinates[along] + 1 < grid[along]:
+            before = TaskRef((name, *(at | {along: at[along] + 1}).values()))
+        at[along] = grid[along] - 1 - at[along]
+        key = (name, *coordinates)
+        tasks[key] = resume.task(key, at, before)
+    ends = [1 if dim == along else count for dim, count in enumerate(grid)]
+    last = stack(name, ends, tasks, resume.sources())
+    return _level(last, dict.fromkeys(reduced, 1), finish, is_last=True)
+
+
+def _level(below: Blocks, box: Mapping[int, int], job: Job, *, is_last: bool) -> Blocks:
+    name = job.name(below.name, dict(box))
+    groups = [
+        [range(start, min(start + step, count)) for start in range(0, count, step)]
+        for dim, count in enumerate(below.grid)
+        for step in [box.get(dim, 1)]
+    ]
+    dims = [dim for dim in range(len(groups)) if not (is_last and dim in box)]
+    tasks = {}
+    for coordinates in itertools.product(*[range(len(each)) for each in groups]):
+        spans = [each[index] for each, index in zip(groups, coordinates)]
+        parts = [TaskRef((below.name, *part)) for part in itertools.product(*spans)]
+        counts = tuple((dim, len(spans[dim])) for dim in sorted(box))
+        key = (name, *[coordinates[dim] for dim in dims])
+        tasks[key] = job.task(key, dict(enumerate(coordinates)), counts, List(*parts))
+    grid = [len(groups[dim]) for dim in dims]
+    return stack(name, grid, tasks, [below, *job.sources()])
+
+
+def _fan_in() -> int:
+    setting = dask.config.get("split_every", None) or _FAN_IN
+    count = math.prod(setting.values()) if isinstance(setting, dict) else setting
+    return max(int(count), 2)
+
+
+def _symbols(dims: Sequence[int]) -> tuple[str, ...]:
+    return tuple(f".{dim}" for dim in dims)

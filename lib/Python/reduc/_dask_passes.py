@@ -1,0 +1,152 @@
+"""A step over chunks, and the passes that serve all the steps which read the same."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from . import _core, _dask_tasks
+from ._dask_bins import OpenBins
+from ._dask_layers import Blocks, Job, Placed, chain, each, tree
+from ._dask_rereading import reread
+from ._dask_tasks import Work
+from ._dask_values import Reads, Use, Value, made_whole, unify
+from ._lazy import LazyKeys
+
+
+class Stage:
+    """A call of a step, with its operands cut alike, and as its order class allows."""
+
+    def __init__(
+        self,
+        call: _core.StepCall,
+        values: Mapping[int, Value],
+        shape: Sequence[int],
+        open_keys: Mapping[int, tuple[LazyKeys, int]],
+    ) -> None:
+        """`shape` is that of the results. `open_keys` has, for the place of a number of
+        bins that is yet to be found, its keys and their place among the inputs."""
+        self.call, self.open_keys = call, open_keys
+        self.reduced = call.reduced_dims
+        self.order = call.step.order
+        rank = max((rank for _, rank in call.inputs), default=0)
+        self._lay_out_results(rank)
+        inputs = [Use.broadcast(values[x], own, range(rank)) for x, own in call.inputs]
+        inits = [
+            Use.broadcast(values[x], own, self._init_dims) for x, own in call.inits
+        ]
+        self.scalars = [Use(values[x], ()).cut(()) for x in call.scalars]
+
+        self.chunks = unify(inputs + inits, rank)
+        whole = set() if self.order == "commutative" else set(self.reduced[1:])
+        for _, place in open_keys.values():
+            # Every block of a result must find the same bins.
+            whole |= set(inputs[place].dims) - set(self.reduced)
+        if whole and self.reduced:
+            width = max(use.value.dtype.itemsize for use in inputs)
+            self.chunks = made_whole(self.chunks, whole, self.reduced[0], width)
+        self.inputs = [use.cut(self.chunks) for use in inputs]
+        self.inits = [use.cut(self.chunks) for use in inits]
+
+        unknown = {
+            self._dim_of(x) for x, (keys, _) in open_keys.items() if keys.size is None
+        }
+        self.result_chunks = tuple(
+            self.chunks[along]
+            if along >= 0
+            else (math.nan if dim in unknown else extent,)
+            for dim, (along, extent) in enumerate(
+                zip(self._result_dims, shape, strict=True)
+            )
+        )
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        return tuple(map(len, self.chunks))
+
+    def joins(self, other: Stage) -> bool:
+        """Whether one task should run both, so that their chunks are not kept."""
+        forms = [(x.grid, x.reduced, x.order == "fold") for x in (self, other)]
+        return forms[0] == forms[1] and not self._reads().isdisjoint(other._reads())
+
+    def work(self, reads: Reads, *, inputs: bool, inits: bool) -> Work:
+        own = reads.add(self.inputs if inputs else ())
+        open_bins = tuple(
+            OpenBins(place, scalar, self._dim_of(scalar), keys.size)
+            for scalar, (keys, place) in self.open_keys.items()
+        )
+        starts = reads.add(self.inits if inits else ())
+        return Work(
+            self.call.step.text, own, starts, reads.add(self.scalars), open_bins
+        )
+
+    def place(self, blocks: Blocks) -> Placed:
+        """The output of its pass, along the dims of its results."""
+        dims = self._result_dims
+        return Placed(blocks, tuple(dim for dim in range(len(dims)) if dims[dim] >= 0))
+
+    def _lay_out_results(self, rank: int) -> None:
+        """Finds the dim of the space that each of theirs is, or a negative number."""
+        call, extra = self.call, iter(range(-1, -1000, -1))
+        self._first_bins = self.reduced[0] if self.reduced else rank
+        dims = []
+        for dim in range(rank + 1):
+            if dim == self._first_bins:
+                dims += [next(extra) for _ in range(call.num_sizes)]
+            if dim in self.reduced:
+                dims += [next(extra)] if call.keepdims and not call.num_sizes else []
+            elif dim < rank:
+                dims.append(dim)
+        self._init_dims = dims
+        self._result_dims = dims + [next(extra)] * bool(call.best)
+
+    def _dim_of(self, scalar: int) -> int:
+        return self._first_bins + scalar - (len(self.scalars) - self.call.num_sizes)
+
+    def _reads(self) -> set[str]:
+        sources = [use.value.source for use in self.inputs]
+        return {x.blocks.name for x in sources if x and x.blocks.grid}
+
+
+def run_pass(stages: Sequence[Stage]) -> Blocks:
+    """A block of outputs for each chunk of the kept dims."""
+    first = stages[0]
+    grid, reduced = dict(enumerate(first.grid)), first.reduced
+    anew = _rereadings(stages)
+
+    def job(function: Callable[..., Any], *, inputs: bool, inits: bool) -> Job:
+        reads = Reads()
+        works = tuple(x.work(reads, inputs=inputs, inits=inits) for x in stages)
+        blocks = [
+            x._replace(blocks=anew.get(x.blocks.name, x.blocks)) for x in reads.blocks
+        ]
+        return Job(function, (works,), blocks)
+
+    if all(grid[dim] == 1 for dim in reduced):
+        kept = {dim: count for dim, count in grid.items() if dim not in reduced}
+        return each(job(_dask_tasks.run, inputs=True, inits=True), kept)
+    finish = job(_dask_tasks.finish, inputs=False, inits=True)
+    if first.order == "fold":
+        resume = job(_dask_tasks.resume, inputs=True, inits=True)
+        return chain(first.grid, reduced, resume, finish)
+    partials = each(job(_dask_tasks.reduce, inputs=True, inits=False), grid)
+    merge = job(_dask_tasks.merge, inputs=False, inits=False)
+    return tree(partials, reduced, merge, finish)
+
+
+def _rereadings(stages: Sequence[Stage]) -> dict[str, Blocks]:
+    """Bins that wait for a lazy number, as for a range, likely follow a pass over the
+    same chunks. Those are then read again, by name."""
+    awaited: dict[str, Blocks] = {}
+    chunked: dict[str, Blocks] = {}
+    for stage in stages:
+        for use in stage.inputs + stage.scalars if stage.call.num_sizes else ():
+            if source := use.value.source:
+                blocks = source.blocks
+                if not use.value.chunks:
+                    awaited[blocks.name] = blocks
+                elif math.prod(blocks.grid) > 1:
+                    chunked[blocks.name] = blocks
+    ends = list(awaited.values())
+    return {name: reread(x, ends) for name, x in chunked.items()} if ends else {}
