@@ -22,6 +22,7 @@ add_executable(reduc-unit-tests
   RandomArrays.cpp
   RandomCase.cpp
   ReductionsTest.cpp
+  StepsTest.cpp
   TestSupport.cpp
 )
 target_link_libraries(reduc-unit-tests PRIVATE

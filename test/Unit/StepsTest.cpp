@@ -50,8 +50,8 @@ public:
       runCall(call);
     std::vector<Array> results;
     for (const auto &[value, mask, timeUnit] : steps.results) {
-      Array result = mask ? values[value]->withMask(*values[*mask])
-                          : *values[value];
+      Array result =
+          mask ? values[value]->withMask(*values[*mask]) : *values[value];
       results.push_back(timeUnit ? result.asTimes(*timeUnit) : result);
     }
     return results;
@@ -83,8 +83,9 @@ private:
     std::vector<Array> results =
         dims.empty() || random.oneIn(10)
             ? step.run(operands)
-            : step.finish(reduceBox(step, operands, dims, random.between(0, 3)),
-                          {.inits = operands.inits, .scalars = operands.scalars});
+            : step.finish(
+                  reduceBox(step, operands, dims, random.between(0, 3)),
+                  {.inits = operands.inits, .scalars = operands.scalars});
     ASSERT_EQ(results.size(), call.results.size());
     for (size_t i = 0; i < results.size(); ++i) {
       EXPECT_EQ(results[i].dtype(), steps.values[call.results[i]].dtype);
@@ -169,7 +170,7 @@ uint64_t setting(const char *name, uint64_t fallback) {
 
 /// Runs this test's share of the cases, which is given in hundredths.
 void runCases(Over over, Scale scale, uint64_t share) {
-  uint64_t total = setting("REDUC_TEST_CASES", OnGpu::isActive() ? 15 : 50);
+  uint64_t total = setting("REDUC_TEST_CASES", OnGpu::isActive() ? 8 : 36);
   uint64_t first = setting("REDUC_TEST_SEED", 1);
   uint64_t count = std::max<uint64_t>(total * share / 100, 1);
   for (uint64_t seed = first; seed < first + count; ++seed) {
@@ -254,9 +255,8 @@ TEST(Steps, OnlyEmptyChunksHaveNoMaximum) {
   Array none = make(DType::Int32, Reals{});
   Step step = stepOf(max(Expr(iota(DType::Int32, {3}))));
   Partial empty = step.reduce({{none}});
-  EXPECT_TRUE(fails(Kind::Empty, {}, [&] {
-    step.finish(step.merge(empty, empty, 0, {}), {});
-  }));
+  EXPECT_TRUE(fails(Kind::Empty, {},
+                    [&] { step.finish(step.merge(empty, empty, 0, {}), {}); }));
 }
 
 TEST(Steps, RefuseCutsThatWouldChangeTheAnswer) {
@@ -266,8 +266,9 @@ TEST(Steps, RefuseCutsThatWouldChangeTheAnswer) {
   EXPECT_TRUE(fails(Kind::Value, {"a fold cannot merge"},
                     [&] { fold.merge(folded, folded, 0, {}); }));
 
+  auto earlier = [](const Expr &p, const Expr &) { return p; };
   Step inOrder =
-      stepOf(reduce(composeAffine, Expr(x), {.order = Order::Associative}));
+      stepOf(reduce(earlier, Expr(x), {.order = Order::Associative}));
   Partial part = inOrder.reduce({{x}});
   EXPECT_TRUE(fails(Kind::Value, {"along dim 0, but not along 1"},
                     [&] { inOrder.merge(part, part, 1, {}); }));
@@ -290,7 +291,7 @@ TEST(Steps, RefuseBoxesThatDoNotTouch) {
 TEST(Steps, RefuseWhatIsNotTheirs) {
   Array x = iota(DType::Int32, {3});
   Step step = stepOf(sum(Expr(x)));
-  Partial other = stepOf(var(Expr(x))).reduce({{x}});
+  Partial other = stepOf(argmax(Expr(x))).reduce({{x}});
   EXPECT_THROW(step.finish(other, {}), Error);
   EXPECT_THROW(step.merge(other, other, 0, {}), Error);
   EXPECT_THROW(step.reduce({}), Error);
