@@ -7,6 +7,8 @@ import statistics
 import subprocess
 import sys
 from collections import defaultdict
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,8 @@ from scoreboard.__main__ import main
 from scoreboard.arrays import Array
 from scoreboard.bins import cases as binned
 from scoreboard.checking import find_mismatch
+from scoreboard.dask.suites import SUITES as DASK_SUITES
+from scoreboard.dask.targets import judge as judge_dask
 from scoreboard.dims.cases import parse_case
 from scoreboard.dims.inputs import make_buffers, with_forward_steps
 from scoreboard.dims.reference import expect
@@ -77,7 +81,8 @@ def test_refuses_case(text: str, message: str) -> None:
 
 
 def test_suites_parse() -> None:
-    for texts in (*SUITES.values(), *GPU_SUITES.values(), MEMORY_CASES):
+    for suites in (SUITES, GPU_SUITES, DASK_SUITES, {"memory": MEMORY_CASES}):
+        texts = chain(*suites.values())
         assert all(traversal_of(text).parse_case(text) for text in texts)
 
 
@@ -396,4 +401,79 @@ def test_gpu_targets_judge_the_cases_that_bear_on_them() -> None:
         "Bins: least speed-up": (8, "FAILED"),
         "A new kernel: median": (0.03, "met"),
         "A warm call on a tensor": (2, "MISSED"),
+    }
+
+
+@pytest.fixture
+def workers_in_this_process(monkeypatch: pytest.MonkeyPatch) -> None:
+    """They start at once. TCP keeps to loopback, and pickles as processes do."""
+    distributed = pytest.importorskip("distributed")
+    cluster = partial(distributed.LocalCluster, processes=False, protocol="tcp")
+    monkeypatch.setattr(distributed, "LocalCluster", cluster)
+    monkeypatch.setattr("scoreboard.dask.schedulers.CORES", 2)
+
+
+@pytest.mark.parametrize(
+    ("peer", "text", "schedulers"),
+    [
+        ("dask.array", "nanstd f64 30x7 dim 0", []),
+        (
+            "datashader",
+            "points where(first) f32 999 rows clustered 9x6",
+            ["--scheduler=threads"],
+        ),
+    ],
+)
+@pytest.mark.usefixtures("workers_in_this_process")
+def test_dask_contenders_match_the_reference(
+    peer: str, text: str, schedulers: list[str], tmp_path: Path
+) -> None:
+    pytest.importorskip(peer)
+    path = tmp_path / "results.json"
+    options = [f"--peers={peer}", "--rounds=1", f"--json={path}", f"--case={text}"]
+    assert main(["--dask", "--partitions=4", *schedulers, *options]) == 0
+    tables = Results.load(path).suites
+    places = ["on threads"] if schedulers else ["on a cluster", "on threads"]
+    assert list(tables) == [f"cases, in 4 partitions {place}" for place in places]
+    assert all(row.peers[peer].accurate for [row] in tables.values())
+
+
+def test_wrong_result_on_dask_fails_the_run(
+    monkeypatch: pytest.MonkeyPatch, capsys: pytest.CaptureFixture[str]
+) -> None:
+    pytest.importorskip("dask")
+    monkeypatch.setattr(reduc, "max", lambda x, axis: x.min(axis))
+    options = ["--scheduler=threads", "--partitions=1", "--rounds=1"]
+    assert main(["--dask", *options, "--case=max f32 30x7 dim 0"]) == 1
+    assert "FAILED: AssertionError: element 0 is" in capsys.readouterr().out
+
+
+def test_stream_has_the_answer_of_all_its_rows() -> None:
+    dask = pytest.importorskip("dask")
+    from scoreboard.dask.stream import expect_stream, reduce_stream
+
+    part = binned.parse_case("points count,mean,where(last) f32 99 rows clustered 9x6")
+    whole = {name: np.tile(x, 3) for name, x in BINS.make_buffers(part).items()}
+    expected = expect_stream(part, 3)
+    assert find_mismatch([x.values for x in BINS.expect(part, whole)], expected) is None
+    outputs = dask.compute(*reduce_stream(part, 3), scheduler="sync")
+    assert find_mismatch(list(outputs), expected) is None
+
+
+def test_dask_targets_judge_the_cluster_alone() -> None:
+    def rows(*seconds: float) -> list[Row]:
+        return [Row("case", 1, None, {"x": Timing(s, "", True, True)}) for s in seconds]
+
+    suites = {
+        "frames, in 8 partitions on a cluster": rows(4, 25),
+        "frames, in 8 partitions on threads": rows(1),
+        "arrays, in 8 partitions on a cluster": rows(2),
+        "stream, on a cluster": [Row("", 2, peak_bytes=5), Row("", 24, peak_bytes=6)],
+    }
+    verdicts = judge_dask(Results(2, suites=suites))
+    assert {v.target.title: (round(v.found, 2), v.word) for v in verdicts} == {
+        "Frames: mean speed-up": (10, "met"),
+        "Arrays: mean speed-up": (2, "MISSED"),
+        "Ten times the rows: peak memory": (1.2, "met"),
+        "Ten times the rows: time": (12, "MISSED"),
     }

@@ -12,8 +12,9 @@ from functools import reduce
 from itertools import chain
 from pathlib import Path
 
-from . import gpu
+from . import dask, gpu
 from .contenders import CORES, load_library
+from .dask.suites import SUITES as DASK_SUITES
 from .gpu.suites import SUITES as GPU_SUITES
 from .measure import CPU, measure, pose
 from .memory import measure_memory
@@ -23,8 +24,8 @@ from .suites import MEMORY_CASES, SUITES
 from .traversals import TRAVERSALS, draw_cases, traversal_of
 
 _LIBRARIES = list(dict.fromkeys(n for t in TRAVERSALS.values() for n in t.libraries))
-# A GPU's bandwidth hardly drifts.
-_CPU_ROUNDS, _GPU_ROUNDS = 12, 4
+# A GPU's bandwidth hardly drifts, and the peers' calls on Dask take seconds.
+_CPU_ROUNDS, _GPU_ROUNDS, _DASK_ROUNDS = 12, 4, 3
 
 _Suites = dict[str, list[str]]
 # Each with its suite, and measured only when it is asked for.
@@ -59,9 +60,10 @@ def main(argv: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="scoreboard", description=__doc__)
     add = parser.add_argument
-    suites = f"{', '.join(SUITES)}; on a GPU, {', '.join(GPU_SUITES)}"
-    peers = f"{','.join(_LIBRARIES)}; on a GPU, {','.join(gpu.LIBRARIES)}"
-    rounds = f"{_CPU_ROUNDS}; on a GPU, {_GPU_ROUNDS}"
+    by_mode = "{}; on a GPU, {}; on Dask, {}".format
+    suites = by_mode(*map(", ".join, (SUITES, GPU_SUITES, DASK_SUITES)))
+    peers = by_mode(*map(",".join, (_LIBRARIES, gpu.LIBRARIES, dask.LIBRARIES)))
+    rounds = by_mode(_CPU_ROUNDS, _GPU_ROUNDS, _DASK_ROUNDS)
     add("suites", nargs="*", metavar="SUITE", help=f"{suites} (default: all)")
     add("--case", action="append", default=[], help="such as 'var f32 99x7.T dim 0'")
     add("--random", type=int, default=0, metavar="N", help="draw N cases")
@@ -71,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--rounds", type=int, help=f"turns for each (default: {rounds})")
     add_mode = parser.add_mutually_exclusive_group().add_argument
     add_mode("--gpu", action="store_true", help="run on the first NVIDIA GPU")
+    add_mode("--dask", action="store_true", help="run on Dask's collections")
     add_mode(
         "--memory", action="store_true", help="measure reduc's memory; time nothing"
     )
@@ -81,6 +84,18 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="with --gpu, prepare N further cases meanwhile, each in up to 8 GiB of "
         "the host's memory (default: %(default)s)",
+    )
+    add(
+        "--scheduler",
+        choices=dask.SCHEDULERS,
+        help="with --dask, only this one; a stream always has a cluster",
+    )
+    add(
+        "--partitions",
+        type=int,
+        default=8,
+        metavar="N",
+        help="with --dask, of each frame or array (default: %(default)s)",
     )
     add("--json", type=Path, metavar="FILE", help="save the results")
     add(
@@ -109,19 +124,29 @@ def _start(options: argparse.Namespace) -> tuple[Results, _Rows]:
         device = Gpu(_choose_peers(options.peers, gpu.LIBRARIES))
         rows = device.time(suites, options.rounds or _GPU_ROUNDS, options.ahead)
         return Results(CORES, device.versions, gpu=device.name), rows
+    if options.dask:
+        from .dask.run import prepare, time_on_dask  # Only this needs Dask.
+
+        versions = prepare(_choose_peers(options.peers, dask.LIBRARIES), suites)
+        schedulers = [options.scheduler] if options.scheduler else [*dask.SCHEDULERS]
+        rounds = options.rounds or _DASK_ROUNDS
+        rows = time_on_dask(suites, [*versions], rounds, schedulers, options.partitions)
+        return Results(CORES, versions), rows
     versions = _load_libraries(_choose_peers(options.peers, _LIBRARIES), suites)
     rows = _time_on_cpu(suites, list(versions), options.rounds or _CPU_ROUNDS)
     return Results(CORES, versions), rows
 
 
 def _choose_cases(options: argparse.Namespace) -> _Suites:
-    fixed = GPU_SUITES if options.gpu else SUITES
+    fixed = GPU_SUITES if options.gpu else DASK_SUITES if options.dask else SUITES
     _require_known(options.suites, list(fixed))
-    if (
-        options.rounds == 0
-        or min(options.rounds or 0, options.random, options.ahead) < 0
+    counts = options.rounds, options.partitions
+    if 0 in counts or any(
+        n and n < 0 for n in (*counts, options.random, options.ahead)
     ):
-        raise ValueError("--rounds, --random and --ahead must be positive")
+        raise ValueError(
+            "--rounds, --partitions, --random and --ahead must be positive"
+        )
     texts = {suite: fixed[suite] for suite in options.suites}
     if options.case:
         texts["cases"] = options.case

@@ -79,7 +79,7 @@ def measure(
     row = Row(problem.text)
     try:
         contender = processor.load("reduc", problem)[0]
-        require_right(contender, problem.expected)
+        require_right(contender.outputs(), problem.expected)
     except Exception as error:
         row.failure = describe(error)
         return row
@@ -93,7 +93,16 @@ def measure(
     ]
     stopwatches = [reduc, *floors, *(stopwatch for *_, stopwatch in rivals)]
     take_turns(stopwatches, rounds, processor.pace)
+    return record(row, reduc, floors, rivals)
 
+
+def record(
+    row: Row,
+    reduc: Stopwatch,
+    floors: list[Stopwatch],
+    rivals: list[tuple[str, str, bool, Stopwatch]],
+) -> Row:
+    """Each rival has its library, its spelling, and whether it is accurate."""
     if reduc.error:
         row.failure = describe(reduc.error)
         return row
@@ -110,9 +119,8 @@ def measure(
     return row
 
 
-def require_right(contender: Contender, expected: list[Expected]) -> None:
+def require_right(outputs: list[Any], expected: list[Expected]) -> None:
     """reduc's results must have the right types too, which a peer's need not."""
-    outputs = contender.outputs()
     if mismatch := find_mismatch(outputs, expected):
         raise AssertionError(mismatch)
     for output, want in zip(outputs, expected, strict=True):

@@ -27,10 +27,10 @@ def _footprint(text: str, threads: int) -> Footprint:
     reduc.set_num_threads(threads)
     _prepare(_WARM_UP).compute()
     contender = _prepare(text)
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before = _peak_bytes()
+    reset_peak()
+    before = peak_bytes()
     outputs = contender.outputs()
-    growth = _peak_bytes() - before
+    growth = peak_bytes() - before
     return Footprint(text, threads, sum(output.nbytes for output in outputs), growth)
 
 
@@ -40,6 +40,10 @@ def _prepare(text: str) -> Contender:
     return load_contenders("reduc", traversal, case, traversal.make_buffers(case))[0]
 
 
-def _peak_bytes() -> int:
+def reset_peak() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
+
+
+def peak_bytes() -> int:
     [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kibibytes) << 10

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from itertools import groupby
 from statistics import geometric_mean
 
-from .gpu.targets import Verdict, judge
+from .dask.targets import judge as judge_dask
+from .gpu.targets import judge as judge_gpu
 from .results import Footprint, Results, Row, Timing
+from .targets import Verdict
 
 
 def markdown(results: Results) -> str:
     parts = [_times(results)] if results.suites else []
-    if results.gpu and (verdicts := judge(results)):
+    if verdicts := (judge_gpu if results.gpu else judge_dask)(results):
         parts.append(_targets(verdicts))
     if results.memory:
         parts.append(_memory(results.memory))
@@ -24,6 +26,8 @@ def progress(row: Row) -> str:
         found += f", {_percent(row.share_of_floor)} of the floor's speed"
     if row.speed_up:
         found += f", {factor(row.speed_up)} {row.fastest_peer}"
+    if row.peak_bytes:
+        found += f", {_megabytes(row.peak_bytes)} MB at the peak"
     if row.failure:
         found = f"FAILED: {row.failure}"
     return "\n  ".join([f"{row.case}: {found}", *row.peer_errors])
@@ -36,7 +40,7 @@ def factor(ratio: float | None) -> str:
 def _times(results: Results) -> str:
     versions = ", ".join(f"{name} {v}" for name, v in results.versions.items())
     lines = [
-        f"{results.machine}; {versions}.",
+        f"{results.machine}; {versions or 'no peers'}.",
         "Times are in ms, and the speed-up is over the fastest peer.",
         "`(!)` marks a result outside the error that reduc must keep to.",
         "A time in brackets does not count: it is reduc's own, or it is Julia's",
@@ -44,9 +48,9 @@ def _times(results: Results) -> str:
     ]
     for suite, rows in results.suites.items():
         peers = [p for p in results.versions if any(p in row.peers for row in rows)]
-        header = ["Case", "reduc", "Floor", "Of floor", *peers, "Speed-up"]
+        header = ["Case", "reduc", "Floor", "Of floor", *peers, "Speed-up", "Peak MB"]
         lines += ["", f"## {suite}", ""]
-        lines += _table([header, *(_cells(row, peers) for row in rows)])
+        lines += _table(_without_blanks([header, *(_cells(r, peers) for r in rows)]))
         lines += ["", *_notes(rows)]
     return "\n".join(lines)
 
@@ -84,6 +88,7 @@ def _cells(row: Row, peers: list[str]) -> list[str]:
         _percent(row.share_of_floor),
         *(_peer_cell(row.peers.get(peer)) for peer in peers),
         factor(row.speed_up),
+        _megabytes(row.peak_bytes),
     ]
 
 
@@ -120,6 +125,12 @@ def _summary(
     ]
 
 
+def _without_blanks(rows: list[list[str]]) -> list[list[str]]:
+    """Leaves out the columns that have only a heading."""
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    return [list(cells) for cells in zip(*columns, strict=True)]
+
+
 def _table(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
@@ -133,6 +144,10 @@ def _table(rows: list[list[str]]) -> list[str]:
 
 def _milliseconds(seconds: float | None) -> str:
     return _number(seconds * 1e3) if seconds else ""
+
+
+def _megabytes(size: int | None) -> str:
+    return _number(size / 1e6) if size else ""
 
 
 def _percent(ratio: float | None) -> str:

@@ -21,6 +21,7 @@ class Row:
     peers: dict[str, Timing] = field(default_factory=dict)
     peer_errors: list[str] = field(default_factory=list)
     failure: str | None = None  # Why reduc has no time.
+    peak_bytes: int | None = None  # Of all the processes of a cluster.
 
     @property
     def fastest_peer(self) -> str | None:

@@ -43,7 +43,7 @@ def time_first_call(path: Path) -> Row:
     seconds = contender.time_calls(1)
     if reduc.cache_info().compilations == compilations:
         raise AssertionError("the call compiled nothing")
-    require_right(contender, problem.expected)
+    require_right(contender.outputs(), problem.expected)
     return Row(problem.text, seconds)
 
 
