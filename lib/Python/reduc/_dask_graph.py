@@ -20,7 +20,7 @@ from ._dask_layers import Blocks, Job, Placed, each
 from ._dask_operands import Operands
 from ._dask_passes import Stage, run_pass
 from ._dask_reading import Output
-from ._dask_values import Value, deliver
+from ._dask_values import UNCUT, Value, deliver
 from ._lazy import NOMINAL_EXTENT, Lazy, LazyKeys
 from ._results import Kind
 from ._turn import Source
@@ -122,7 +122,7 @@ def _labels(part: Output, blocks: Blocks) -> Any:
     rank = len(blocks.grid)
     first = Placed(blocks._replace(grid=(1,) * rank), tuple(range(rank)))
     job = Job(_dask_tasks.deliver_labels, (part,), [first])
-    return each(job, {-1: 1}).to_array(((math.nan,),), np.empty(0, object))
+    return each(job, {UNCUT: 1}).to_array(((math.nan,),), np.empty(0, object))
 
 
 def _to_dtype(name: str) -> Any:

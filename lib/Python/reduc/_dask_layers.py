@@ -34,7 +34,12 @@ class Blocks(NamedTuple):
             return Blocks(collection.name, grid, collection.dask)
         optimized = collection.optimize()
         keys = list(dask.core.flatten(optimized.__dask_keys__()))
-        name, graph = keys[0][0], dict(optimized.__dask_graph__())
+        name = keys[0][0]
+        # Those of `from_delayed` may bear another's key, which would break fusion.
+        graph = {
+            key: Alias(key, task.target) if isinstance(task, Alias) else task
+            for key, task in optimized.__dask_graph__().items()
+        }
         if len(grid) == 1:  # Small partitions may have been joined.
             grid = (len(keys),)
         elif len(keys[0]) > len(grid) + 1:  # A frame's scalar has one partition.

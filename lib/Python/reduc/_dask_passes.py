@@ -8,10 +8,10 @@ from typing import Any
 
 from . import _core, _dask_tasks
 from ._dask_bins import OpenBins
-from ._dask_layers import Blocks, Job, Placed, chain, each, tree
+from ._dask_layers import Blocks, Chunks, Job, Placed, chain, each, tree
 from ._dask_rereading import reread
 from ._dask_tasks import Work
-from ._dask_values import Reads, Use, Value, made_whole, unify
+from ._dask_values import UNCUT, Reads, Use, Value, made_whole, unify
 from ._lazy import LazyKeys
 
 
@@ -28,37 +28,29 @@ class Stage:
         """`shape` is that of the results. `open_keys` has, for the place of a number of
         bins that is yet to be found, its keys and their place among the inputs."""
         self.call, self.open_keys = call, open_keys
-        self.reduced = call.reduced_dims
-        self.order = call.step.order
-        rank = max((rank for _, rank in call.inputs), default=0)
-        self._lay_out_results(rank)
-        inputs = [Use.broadcast(values[x], own, range(rank)) for x, own in call.inputs]
-        inits = [
-            Use.broadcast(values[x], own, self._init_dims) for x, own in call.inits
-        ]
-        self.scalars = [Use(values[x], ()).cut(()) for x in call.scalars]
+        self.reduced, self.order = call.reduced_dims, call.step.order
+        space = range(max((rank for _, rank in call.inputs), default=0))
+        self._first_bins = self.reduced[0] if self.reduced else len(space)
+        # Bins and reduced dims that are kept exclude one another.
+        num_kept = len(space) - (0 if call.keepdims else len(self.reduced))
+        self.num_bins = len(shape) - num_kept - bool(call.best)
+        self._result_dims = self._find_result_dims(space)
 
-        self.chunks = unify(inputs + inits, rank)
-        whole = set() if self.order == "commutative" else set(self.reduced[1:])
-        for _, place in open_keys.values():
-            # Every block of a result must find the same bins.
-            whole |= set(inputs[place].dims) - set(self.reduced)
-        if whole and self.reduced:
-            width = max(use.value.dtype.itemsize for use in inputs)
-            self.chunks = made_whole(self.chunks, whole, self.reduced[0], width)
+        outputs = self._result_dims[: len(shape) - bool(call.best)]
+        inputs = [Use.broadcast(values[x], rank, space) for x, rank in call.inputs]
+        inits = [Use.broadcast(values[x], rank, outputs) for x, rank in call.inits]
+        self.chunks = self._allowed(unify(inputs + inits, len(space)), inputs)
         self.inputs = [use.cut(self.chunks) for use in inputs]
         self.inits = [use.cut(self.chunks) for use in inits]
+        self.scalars = [Use(values[x], ()) for x in call.scalars]
 
-        unknown = {
-            self._dim_of(x) for x, (keys, _) in open_keys.items() if keys.size is None
-        }
+        extents: list[float] = list(shape)
+        for scalar, (keys, _) in open_keys.items():
+            if keys.size is None:
+                extents[self._dim_of(scalar)] = math.nan
         self.result_chunks = tuple(
-            self.chunks[along]
-            if along >= 0
-            else (math.nan if dim in unknown else extent,)
-            for dim, (along, extent) in enumerate(
-                zip(self._result_dims, shape, strict=True)
-            )
+            (extent,) if dim == UNCUT else self.chunks[dim]
+            for dim, extent in zip(self._result_dims, extents, strict=True)
         )
 
     @property
@@ -83,23 +75,26 @@ class Stage:
 
     def place(self, blocks: Blocks) -> Placed:
         """The output of its pass, along the dims of its results."""
-        dims = self._result_dims
-        return Placed(blocks, tuple(dim for dim in range(len(dims)) if dims[dim] >= 0))
+        pairs = enumerate(self._result_dims)
+        return Placed(blocks, tuple(own for own, dim in pairs if dim != UNCUT))
 
-    def _lay_out_results(self, rank: int) -> None:
-        """Finds the dim of the space that each of theirs is, or a negative number."""
-        call, extra = self.call, iter(range(-1, -1000, -1))
-        self._first_bins = self.reduced[0] if self.reduced else rank
-        dims = []
-        for dim in range(rank + 1):
-            if dim == self._first_bins:
-                dims += [next(extra) for _ in range(call.num_sizes)]
-            if dim in self.reduced:
-                dims += [next(extra)] if call.keepdims and not call.num_sizes else []
-            elif dim < rank:
-                dims.append(dim)
-        self._init_dims = dims
-        self._result_dims = dims + [next(extra)] * bool(call.best)
+    def _find_result_dims(self, space: range) -> list[int]:
+        """The dim of the space that each of theirs runs along."""
+        dims = [UNCUT if dim in self.reduced else dim for dim in space]
+        if not self.call.keepdims:
+            dims = [dim for dim in dims if dim != UNCUT]
+        dims[self._first_bins : self._first_bins] = [UNCUT] * self.num_bins
+        return dims + [UNCUT] * bool(self.call.best)
+
+    def _allowed(self, chunks: Chunks, inputs: Sequence[Use]) -> Chunks:
+        whole = set() if self.order == "commutative" else set(self.reduced[1:])
+        for _, place in self.open_keys.values():
+            # Every block of a result must find the same bins.
+            whole |= set(inputs[place].dims) - set(self.reduced)
+        if all(len(chunks[dim]) == 1 for dim in whole):
+            return chunks
+        width = max(use.value.dtype.itemsize for use in inputs)
+        return made_whole(chunks, whole, self.reduced[:1], width)
 
     def _dim_of(self, scalar: int) -> int:
         return self._first_bins + scalar - (len(self.scalars) - self.call.num_sizes)
@@ -141,7 +136,7 @@ def _rereadings(stages: Sequence[Stage]) -> dict[str, Blocks]:
     awaited: dict[str, Blocks] = {}
     chunked: dict[str, Blocks] = {}
     for stage in stages:
-        for use in stage.inputs + stage.scalars if stage.call.num_sizes else ():
+        for use in stage.inputs + stage.scalars if stage.num_bins else ():
             if source := use.value.source:
                 blocks = source.blocks
                 if not use.value.chunks:

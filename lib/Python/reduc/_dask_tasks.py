@@ -7,6 +7,7 @@ each. Those hold only plain arrays, which travel with no copy.
 from __future__ import annotations
 
 import functools
+import math
 import multiprocessing
 import threading
 from collections.abc import Callable, Sequence
@@ -37,6 +38,8 @@ class Partial(NamedTuple):
     space: list[int]
     #: For each of the work's open bins.
     labels: Sequence[Labels]
+    #: If not, its labels give way, as those of an empty partition do in Dask.
+    has_keys: bool
 
 
 Works = Sequence[Work]
@@ -124,6 +127,11 @@ def _num_threads() -> int:
     return 0 if is_alone and multiprocessing.parent_process() is None else 1
 
 
+def _unite(partials: Partials) -> list[Labels]:
+    counted = [partial for partial in partials if partial.has_keys] or partials[:1]
+    return list(map(_dask_bins.unite, zip(*(partial.labels for partial in counted))))
+
+
 class _Runner(Reader):
     """Calls a step wherever its arrays are."""
 
@@ -143,8 +151,12 @@ class _Runner(Reader):
             _dask_bins.labels_in(self, reads[x.keys]) for x in self._work.open_bins
         ]
         inputs = self.read(reads)
+        has_keys = all(0 not in inputs[x.keys].shape for x in self._work.open_bins)
         if before and labels:
-            before, labels = self._share_bins(before, labels, inputs)
+            labels = _unite([before, Partial((), [], labels, has_keys)])
+            has_keys |= before.has_keys
+            before = self._relabel(before, labels)
+            self._recode(inputs, labels)
         fields, space = self._call(
             self._step.reduce,
             inputs,
@@ -152,21 +164,19 @@ class _Runner(Reader):
             self._scalars(labels),
             before and self._open(before),
         )
-        return Partial(self._deliver(fields), space, labels)
+        return Partial(self._deliver(fields), space, labels, has_keys)
 
     def merge(self, partials: Partials, box: Sequence[tuple[int, int]]) -> Partial:
         if len(partials) == 1:
             return partials[0]
-        # Dask drops the categories of a partition with no rows.
-        filled = [x for x in partials if 0 not in x.space] or partials[:1]
-        labels = list(map(_dask_bins.unite, zip(*(x.labels for x in filled))))
+        labels = _unite(partials)
         scalars = self._scalars(labels)
 
         def merged(first: int, box: Sequence[tuple[int, int]]) -> Any:
             if not box:
                 return self._open(self._relabel(partials[first], labels))
             (dim, count), *inner = box
-            stride = int(np.prod([each for _, each in inner]))
+            stride = math.prod(each for _, each in inner)
             whole = merged(first, inner)
             for start in range(first + stride, first + count * stride, stride):
                 later = merged(start, inner)
@@ -174,7 +184,8 @@ class _Runner(Reader):
             return whole
 
         fields, space = merged(0, box)
-        return Partial(self._deliver(fields), space, labels)
+        has_keys = any(partial.has_keys for partial in partials)
+        return Partial(self._deliver(fields), space, labels, has_keys)
 
     def finish(self, whole: Partial) -> list[Any]:
         fields, sizes = whole.fields, list(whole.labels)
@@ -190,30 +201,22 @@ class _Runner(Reader):
         )
         return [*self._deliver(results), *whole.labels]
 
-    def _share_bins(
-        self, before: Partial, labels: list[Labels], inputs: list[Array]
-    ) -> tuple[Partial, list[Labels]]:
-        """Gives a fold so far and its next chunk the same bins. It changes `inputs`."""
-        shared = labels
-        if any(0 in array.shape for array in inputs):
-            shared = list(before.labels)
-        elif 0 not in before.space:
-            shared = list(map(_dask_bins.unite, zip(before.labels, labels)))
-        for bins, united in zip(self._work.open_bins, shared):
+    def _recode(self, inputs: list[Array], labels: Sequence[Labels]) -> None:
+        """Makes the categorical keys among them count in these labels."""
+        for bins, categories in zip(self._work.open_bins, labels):
             keys = self._work.inputs[bins.keys]
             if isinstance(keys.part, Codes):
-                recoded = keys._replace(part=keys.part._replace(categories=united))
+                recoded = keys._replace(part=keys.part._replace(categories=categories))
                 (inputs[bins.keys],) = self.read([recoded])
-        return self._relabel(before, shared), shared
 
     def _relabel(self, partial: Partial, labels: Sequence[Labels]) -> Partial:
         fields = partial.fields
         for bins, old, new in zip(self._work.open_bins, partial.labels, labels):
-            if 0 in partial.space:
+            if not partial.has_keys:
                 fields, old = _dask_bins.resize(fields, bins.dim, old, 0), 0
                 new = _dask_bins.count(new)
             fields = _dask_bins.move(fields, bins.dim, old, new)
-        return Partial(fields, partial.space, labels)
+        return partial._replace(fields=fields, labels=labels)
 
     def _scalars(self, labels: Sequence[Labels]) -> list[Array]:
         scalars = self.read(self._work.scalars)

@@ -20,6 +20,9 @@ from ._results import Kind
 #: An array in memory of up to this size is copied into each task that reads it.
 _MAX_INLINE_BYTES = 1024
 
+#: Stands for a dim that a step's space lacks, such as one of bins.
+UNCUT = -1
+
 Sizes = tuple[Any, ...]
 
 
@@ -64,7 +67,6 @@ class Use(NamedTuple):
     """A value, and the dim of a step's space that each of its own runs along."""
 
     value: Value
-    #: A dim that the space lacks, such as one of bins, is negative and is never cut.
     dims: tuple[int, ...]
     padding: int = 0
 
@@ -78,13 +80,11 @@ class Use(NamedTuple):
         return self.value.chunks[self.dims.index(dim)] if dim in self.dims else (1,)
 
     def cut(self, chunks: Chunks) -> Use:
-        own = tuple(
-            (sum(sizes),)
-            if dim < 0 or sum(sizes) == 1 != sum(chunks[dim])
-            else chunks[dim]
-            for dim, sizes in zip(self.dims, self.value.chunks)
-        )
-        return self._replace(value=self.value.cut(own))
+        own = []
+        for dim, sizes in zip(self.dims, self.value.chunks):
+            is_whole = dim == UNCUT or sum(sizes) == 1 != sum(chunks[dim])
+            own.append((sum(sizes),) if is_whole else chunks[dim])
+        return self._replace(value=self.value.cut(tuple(own)))
 
     def placed(self) -> Placed | None:
         if (source := self.value.source) is None:
@@ -123,21 +123,19 @@ def unify(uses: Sequence[Use], rank: int) -> Chunks:
     return tuple(_unify([use.sizes_on(dim) for use in uses]) for dim in range(rank))
 
 
-def made_whole(chunks: Chunks, dims: Collection[int], along: int, width: int) -> Chunks:
-    """With no cuts on `dims`. If the chunks of `width`-byte elements then grow too
-    large, there are more cuts `along` another."""
-    if all(len(chunks[dim]) == 1 for dim in dims):
-        return chunks
-    whole = [
-        (sum(sizes),) if dim in dims else sizes for dim, sizes in enumerate(chunks)
-    ]
-    if not any(map(is_unknown, whole)):
-        others = math.prod(max(sizes) for sizes in whole[:along] + whole[along + 1 :])
-        limit = parse_bytes(dask.config.get("array.chunk-size"))
+def made_whole(
+    chunks: Chunks, dims: Collection[int], spare: Iterable[int], width: int
+) -> Chunks:
+    """With no cuts on `dims`, and enough on the `spare` ones to keep chunks of elements
+    of that `width` within Dask's limit."""
+    whole = [(sum(x),) if dim in dims else x for dim, x in enumerate(chunks)]
+    limit = parse_bytes(dask.config.get("array.chunk-size"))
+    for dim in () if any(map(is_unknown, whole)) else spare:
+        others = math.prod(map(max, whole[:dim] + whole[dim + 1 :]))
         step = max(limit // max(others * width, 1), 1)
-        whole[along] = tuple(
+        whole[dim] = tuple(
             min(step, size - start)
-            for size in whole[along]
+            for size in whole[dim]
             for start in range(0, size or 1, step)
         )
     return tuple(whole)

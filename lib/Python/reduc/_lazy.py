@@ -39,7 +39,7 @@ class Lazy:
     """A Dask array, series or scalar, whose chunks are like `meta` or else its own."""
 
     def __init__(self, collection: Any, meta: Any = None) -> None:
-        if not hasattr(type(collection), "ndim"):
+        if not hasattr(type(collection), "_meta"):
             raise TypeError(
                 f"reduc takes Dask's arrays and frames, not a {type(collection).__name__}"
             )

@@ -32,7 +32,7 @@ _STRICT_ON_SCALARS = ("mean", "var", "std")
 
 def _reduce(name: str, a: Any, axis: Axis, out: Any, **options: Any) -> Any:
     libraries = libraries_of(a)
-    is_dask_frame = "dask" in libraries and hasattr(type(a), "columns")
+    is_dask_frame = "dask" in libraries and hasattr(type(a), "columns") and a.ndim
     labelled = is_dask_frame or not libraries.isdisjoint(("pandas", "xarray"))
     if labelled and not name.startswith("nan"):
         raise TypeError(
@@ -40,6 +40,8 @@ def _reduce(name: str, a: Any, axis: Axis, out: Any, **options: Any) -> Any:
             "not. Use a nan form, as in reduc.nanmean(x) or x.reduce(reduc.nanmean, "
             "dim), or pass x.to_numpy()"
         )
+    call = Call()
+    x = call.operand(a)
     is_scalar = isinstance(a, int | float) or getattr(a, "ndim", None) == 0
     if is_scalar and axis in (0, -1) and name not in _STRICT_ON_SCALARS:
         axis = None
@@ -47,8 +49,6 @@ def _reduce(name: str, a: Any, axis: Axis, out: Any, **options: Any) -> Any:
     is_matrix = isinstance(a, np.matrix) and axis is not None
     options["keepdims"] = is_matrix or options["keepdims"]
 
-    call = Call()
-    x = call.operand(a)
     node = _core.reduction(name, x, call.options(a, axis=axis, **options))
     result = call.result(node, out)
     return result.view(np.matrix) if is_matrix and out is None else result
