@@ -247,10 +247,7 @@ std::string decodeTransfer(Modifiers &modifiers, Instruction &instruction) {
   Access &access = instruction.access;
   access.nonCoherent = !access.writes && !access.strong &&
                        access.space == Space::Global && modifiers.take(".nc");
-  unsigned count = modifiers.take(".v2")   ? 2
-                   : modifiers.take(".v4") ? 4
-                   : modifiers.take(".v8") ? 8
-                                           : 1;
+  unsigned count = modifiers.take(".v2") ? 2 : modifiers.take(".v4") ? 4 : 1;
   auto choose = [&]<typename T>(bool chosen) {
     if (!chosen)
       return;
@@ -305,7 +302,7 @@ bool decodeAccess(const Form &form, Instruction &instruction) {
     shape = decodeTransfer(modifiers, instruction);
   else if (bool atom = modifiers.take(".atom"); atom || modifiers.take(".red"))
     shape = decodeUpdate(modifiers, instruction, atom);
-  return instruction.execute && access.bytes <= 32 && modifiers.empty() &&
+  return instruction.execute && access.bytes <= 16 && modifiers.empty() &&
          shape == form.shape;
 }
 

@@ -1,5 +1,6 @@
 // The instructions that compute within a lane, in a table by their full
-// spelling. Approximations and flushing to zero are left out on purpose.
+// spelling. Approximations, flushing to zero and all that is newer than sm_90
+// are left out on purpose.
 
 #include "Grid.h"
 #include "Numbers.h"
@@ -67,7 +68,7 @@ public:
   template <typename T, typename... Ts, typename Operation>
   void addTyped(const std::string &name, Operation operation) {
     add<T, Ts...>(name + suffix<T>(), operation);
-    if constexpr (sizeof(T) == 2 || std::same_as<T, float>)
+    if constexpr (sizeof(T) == 2)
       add<Word, std::conditional_t<true, Word, Ts>...>(
           name + suffix<T>() + "x2", [](auto... pairs) {
             auto half = [&](unsigned shift) -> Word {
@@ -332,9 +333,6 @@ void addFloats(Table &table) {
       std::string name = IsMax::value ? "max" : "min";
       name += Propagates::value ? ".NaN" : "";
       table.addTyped<T, T>(name, [](T a, T b) { return pick(a, b); });
-      if constexpr (std::same_as<T, float>)
-        table.add<T, T, T>(name + type,
-                           [](T a, T b, T c) { return pick(pick(a, b), c); });
     });
   });
 
@@ -352,13 +350,6 @@ void addFloats(Table &table) {
   } else {
     table.add<float, float>("cvt.rn" + type + "x2.f32", [](float a, float b) {
       return toBits(T(a)) << 16 | toBits(T(b));
-    });
-    table.add<T, float>("add.rn.f32" + type,
-                        [](float a, float b) { return a + b; });
-    table.add<T, float>("sub.rn.f32" + type,
-                        [](float a, float b) { return a - b; });
-    table.add<T, T, float>("fma.rn.f32" + type, [](float a, float b, float c) {
-      return std::fma(a, b, c);
     });
   }
 }
