@@ -49,21 +49,26 @@ protected:
   std::string plans;
 };
 
-Aggregate userOp(const BinaryOp &op, Order order, const Expr &x) {
-  using Tuple = Reducer::Tuple;
-  return Reducer{
-      .combine = [&](const Tuple &p,
-                     const Tuple &q) { return Tuple{op(p[0], q[0])}; },
-      .order = order}({x});
-}
+using Tuple = Reducer::Tuple;
 
-/// Each changes if an element is lost or repeated, or comes out of turn.
-Aggregate associative(const Expr &x) {
-  return userOp(composeAffine, Order::Associative, toAffine(x));
+/// These two change if an element is lost or repeated, or comes out of turn.
+/// The fields of the first are of every size that threads must pass on.
+std::vector<Aggregate> associative(const Expr &x) {
+  Expr hash = toAffine(x);
+  Reducer reducer{.combine =
+                      [](const Tuple &p, const Tuple &q) {
+                        return Tuple{p[0] ^ q[0], p[1], q[2],
+                                     composeAffine(p[3], q[3]), p[4] + q[4]};
+                      },
+                  .order = Order::Associative};
+  return {reducer({(hash & 4) == 0, cast(hash, Int8), cast(hash & 255, Float16),
+                   hash, cast(hash >> 8, Float64)})};
 }
-Aggregate fold(const Expr &x) {
-  return userOp([](const Expr &p, const Expr &q) { return 3 * p + q; },
-                Order::Fold, cast(x, Int64));
+std::vector<Aggregate> fold(const Expr &x) {
+  Reducer reducer{.combine = [](const Tuple &p, const Tuple &q) {
+    return Tuple{3 * p[0] + q[0]};
+  }};
+  return {reducer({cast(x, Int64)})};
 }
 
 struct Family {
@@ -163,16 +168,15 @@ TEST_P(GpuTeams, MoreWorkThanThreads) {
   EXPECT_TRUE(reduces(a, {0}));
 }
 
-const Family kOverDims[] = {
-    {"Commutative", "teams",
-     [](const Expr &x) {
-       return std::vector{agg::sum(cast(x, Int64)), agg::where(agg::max(x))};
-     }},
-    {"Associative", "teams",
-     [](const Expr &x) { return std::vector{associative(x)}; }},
-    {"Fold", "teams", [](const Expr &x) { return std::vector{fold(x)}; }},
-    {"BestInRegisters", "teams", best<3>},
-    {"Shortlist", "shortlist", best<40>}};
+const Family kOverDims[] = {{"Commutative", "teams",
+                             [](const Expr &x) {
+                               return std::vector{agg::sum(cast(x, Int64)),
+                                                  agg::where(agg::max(x))};
+                             }},
+                            {"Associative", "teams", associative},
+                            {"Fold", "teams", fold},
+                            {"BestInRegisters", "teams", best<3>},
+                            {"Shortlist", "shortlist", best<40>}};
 INSTANTIATE_TEST_SUITE_P(, GpuTeams, testing::ValuesIn(kOverDims),
                          testing::PrintToStringParamName());
 
@@ -231,9 +235,8 @@ const Family kOverBins[] = {
        return std::vector{agg::where(agg::max(x)), agg::last(x)};
      }},
     {"SeveralWinners", "winners", best<5>},
-    {"Associative", "partition",
-     [](const Expr &x) { return std::vector{associative(x)}; }},
-    {"Fold", "partition", [](const Expr &x) { return std::vector{fold(x)}; }}};
+    {"Associative", "partition", associative},
+    {"Fold", "partition", fold}};
 INSTANTIATE_TEST_SUITE_P(, GpuRoutes, testing::ValuesIn(kOverBins),
                          testing::PrintToStringParamName());
 
@@ -257,7 +260,7 @@ TEST_F(GpuGrid, PartitionKeepsTheOrderAcrossItsBatches) {
   EXPECT_TRUE(agreesWithReference(
       {broadcastTo(keys, {kRows, kColumns}), iota(Int32, {kRows, 1})},
       [](const Arrays &arrays) {
-        return std::vector{groupby(arrays[0], associative(arrays[1]), 3)};
+        return groupbyAll(arrays[0], associative(arrays[1]), 3);
       }));
 }
 
