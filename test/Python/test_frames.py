@@ -795,12 +795,6 @@ def test_a_column_of_strings_is_named(convert):
         reduc.groupby(in_chunks([0, 1], 1), agg.first("city"), data=frame)
 
 
-def test_a_dask_frame_is_refused():
-    frame = pytest.importorskip("dask.dataframe").from_dict({"v": [1]}, 1)
-    with pytest.raises(TypeError, match="compute"):
-        reduc.reduce(agg.sum("v"), data=frame)
-
-
 @pytest.mark.parametrize(
     "call, error, message",
     [

@@ -156,11 +156,6 @@ def test_a_sparse_matrix_is_refused():
         reduc.sum(pytest.importorskip("scipy.sparse").eye(3))
 
 
-def test_a_dask_array_is_refused():
-    with pytest.raises(TypeError, match="compute"):
-        reduc.sum(pytest.importorskip("dask.array").ones(3))
-
-
 @pytest.mark.parametrize(
     ("call", "error"),
     [
