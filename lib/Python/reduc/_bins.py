@@ -90,7 +90,7 @@ def points(
            [0, 0, 1]])
     """
     is_x_log, is_y_log = _is_log("x_scale", x_scale), _is_log("y_scale", y_scale)
-    scan = Scan("points", reducers, data, None, x, y, where)
+    scan = Scan("points", reducers, data, None, x, y, where, sizes=(width, height))
     x_node, y_node = scan.operand(scan.resolve(x)), scan.operand(scan.resolve(y))
     options = scan.options(where=scan.resolve(where), **checked("points", skipping))
     columns, rows = scan.integer(width), scan.integer(height)
@@ -153,9 +153,9 @@ def settled(ranges: list[Any]) -> list[Any]:
     """With any lazy ends computed."""
     if not any(is_lazy(end) for ends in ranges for end in ends or ()):
         return ranges
-    import dask
+    from ._lazy import compute
 
-    return [(float(lo), float(hi)) for lo, hi in dask.compute(*ranges)]
+    return [(float(lo), float(hi)) for lo, hi in compute(ranges)]
 
 
 def _to_nodes(ends: Any, call: Call) -> tuple[Node, Node] | None:

@@ -147,8 +147,7 @@ class Call:
 
     def integer(self, value: Any) -> Node:
         """An extent, which is a run-time value and so may be traced."""
-        is_node = isinstance(value, (Deferred, Resolved))
-        return self.operand(value if is_node else _to_int64(value))
+        return self.operand(value if isinstance(value, Deferred) else _to_int64(value))
 
     def options(
         self,
@@ -222,7 +221,7 @@ class Call:
             self.require_enclosed()
             return [self.defer(node) for node in nodes]
         if self.sources and self.is_lazy:
-            return self.run_lazily(lambda fuse: self._take_apart(nodes, fuse))
+            return self.run_lazily(lambda fuse: _core.steps_of(nodes, fuse))
         return self.run(self._evaluate, nodes)
 
     def result(self, node: Node, out: Any = None) -> Any:
@@ -247,9 +246,6 @@ class Call:
 
     def _evaluate(self, nodes: list[Node], queue: Queue | None = None) -> list[Array]:
         return _core.evaluate(nodes, queue)
-
-    def _take_apart(self, nodes: list[Node], fuse: bool) -> _core.Steps:
-        return _core.steps_of(nodes, fuse)
 
     def _turn(self) -> Turn:
         return Turn(self.sources)  # type: ignore[arg-type]

@@ -4,6 +4,8 @@ The core takes the call apart into steps, on arrays with no memory. Here each st
 partial result for each chunk, a tree of merges in order, and a finish.
 """
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import math
@@ -19,7 +21,8 @@ from ._core import Array
 from ._dask_layers import Blocks, Job, Placed, each
 from ._dask_operands import Operands
 from ._dask_passes import Stage, run_pass
-from ._dask_reading import Output
+from ._dask_reading import Output, Read
+from ._dask_tasks import Work
 from ._dask_values import UNCUT, Value, deliver
 from ._lazy import NOMINAL_EXTENT, Lazy, LazyKeys
 from ._results import Kind
@@ -38,9 +41,11 @@ class Graph:
         are_related: bool,
     ) -> None:
         self._operands = Operands(sources)
-        self._kind = min(
-            max(kind, *(x.kind for x in self._operands.lazies)), Kind.MASKED
-        )
+        kind = max(kind, *(lazy.kind for lazy in self._operands.lazies))
+        self._kind = min(kind, Kind.MASKED)
+        self._open = [
+            x for x in self._operands.lazies if isinstance(x, LazyKeys) and x.is_open
+        ]
         try:
             self._steps = take_apart(are_related or not self._operands.may_be_unrelated)
         except ValueError as error:
@@ -67,6 +72,9 @@ class Graph:
             if not all(x in self._values for x in operands):
                 waiting.append(call)
                 continue
+            if all(self._values[x].source is None for x in operands):
+                self._run_now(call)
+                continue
             shape = self._described[call.results[0]].shape
             stage = Stage(call, self._values, shape, self._open_keys(call))
             for stages in passes:
@@ -78,6 +86,18 @@ class Graph:
         for stages in passes:
             self._run(stages)
         return waiting
+
+    def _run_now(self, call: _core.StepCall) -> None:
+        """It reads nothing lazy, so no task need wait for it."""
+
+        def reads(uses: Sequence[tuple[int, int]]) -> tuple[Read, ...]:
+            pairs = [(self._values[x], rank) for x, rank in uses]
+            return tuple(Read(None, x.part, rank - len(x.chunks)) for x, rank in pairs)
+
+        scalars = reads([(x, 0) for x in call.scalars])
+        work = Work(call.step.text, reads(call.inputs), reads(call.inits), scalars, ())
+        (arrays,) = _dask_tasks.run([work])
+        self._values.update(zip(call.results, map(Value.constant, arrays)))
 
     def _run(self, stages: list[Stage]) -> None:
         blocks = run_pass(stages)
@@ -92,20 +112,20 @@ class Graph:
                 keys.labels = _labels(part, blocks)
 
     def _open_keys(self, call: _core.StepCall) -> dict[int, tuple[LazyKeys, int]]:
+        stand_ins = {keys.stand_in: keys for keys in self._open}
         found = {}
-        for keys in self._operands.lazies:
-            if not (isinstance(keys, LazyKeys) and keys.is_open):
-                continue
-            inputs = [self._described[x].given for x, _ in call.inputs]
-            tokens = [given and _core.token_of(given) for given in inputs]
-            for place, scalar in enumerate(call.scalars):
-                given = self._described[scalar].given
-                if given and given.address == keys.open_size.address:
-                    found[place] = keys, tokens.index(keys.tokens.values)
+        for place in range(len(call.scalars) - call.num_sizes, len(call.scalars)):
+            size = self._described[call.scalars[place]].given
+            if size and (keys := stand_ins.get(int(size.to_numpy()))):
+                inputs = [self._described[x].given for x, _ in call.inputs]
+                tokens = [given and _core.token_of(given) for given in inputs]
+                found[place] = keys, tokens.index(keys.tokens.values)
         return found
 
     def _result(self, index: int, mask: int | None, unit: int | None) -> Any:
         values = [self._values[x] for x in (index, mask) if x is not None]
+        if len(self._steps.results) == 1 and not self._open:
+            values = self._with_last_pass_inlined(values)
         meta: Any = np.empty((0,) * len(values[0].chunks), values[0].dtype)
         if unit is not None:
             meta = meta.view(_core.as_times(Array.from_numpy(meta), unit).dtype)
@@ -113,8 +133,20 @@ class Graph:
         if on_gpu:
             meta = meta_from_array(on_gpu[0].collection, meta.ndim, meta.dtype)
         elif mask is not None or self._kind is Kind.MASKED:
-            meta = np.ma.MaskedArray(meta)
+            meta = _dask_tasks.with_fitting_fill(np.ma.MaskedArray(meta))
         return deliver(values, meta, unit, self._kind)
+
+    def _with_last_pass_inlined(self, values: list[Value]) -> list[Value]:
+        """If they all come from one, nothing else reads it."""
+        sources = [value.source for value in values if isinstance(value.part, Output)]
+        if (
+            len(sources) < len(values)
+            or len({x and x.blocks.name for x in sources}) > 1
+        ):
+            return values
+        assert sources[0]
+        source = sources[0]._replace(blocks=sources[0].blocks.inlined())
+        return [value._replace(source=source) for value in values]
 
 
 def _labels(part: Output, blocks: Blocks) -> Any:

@@ -1,5 +1,7 @@
 """The shapes of task graph that a reduction needs. They know nothing of steps."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import itertools
@@ -27,6 +29,8 @@ class Blocks(NamedTuple):
     name: str
     grid: tuple[int, ...]
     graph: HighLevelGraph
+    #: Whether a reader takes a block's task into its own, instead of waiting for it.
+    is_inlined: bool = False
 
     @staticmethod
     def of(collection: Any, grid: tuple[int, ...]) -> Blocks:
@@ -57,6 +61,11 @@ class Blocks(NamedTuple):
         graph = da.optimization.optimize(self.graph, keys)
         return from_graph(graph, meta, chunks, keys, "reduc")
 
+    def inlined(self) -> Blocks:
+        """For a sole reader. Dask would fuse the two, but leave a task for an alias."""
+        is_explicit = not isinstance(self.graph.layers[self.name], Blockwise)
+        return self._replace(is_inlined=is_explicit)
+
     def coordinates(self) -> Iterator[Coordinates]:
         return itertools.product(*map(range, self.grid))
 
@@ -67,10 +76,12 @@ class Placed(NamedTuple):
     blocks: Blocks
     dims: tuple[int, ...]
 
-    def at(self, coordinates: Mapping[int, int]) -> TaskRef:
+    def at(self, coordinates: Mapping[int, int]) -> Any:
         pairs = zip(self.dims, self.blocks.grid)
         own = [coordinates[dim] if count > 1 else 0 for dim, count in pairs]
-        return TaskRef((self.blocks.name, *own))
+        name, _, graph, is_inlined = self.blocks
+        key = (name, *own)
+        return graph.layers[name][key] if is_inlined else TaskRef(key)
 
 
 class Job(NamedTuple):
@@ -82,7 +93,7 @@ class Job(NamedTuple):
 
     def name(self, *more: Any) -> str:
         label = self.function.__name__
-        reads = [(read.blocks.name, read.dims) for read in self.reads]
+        reads = [(x.blocks.name, x.blocks.is_inlined, x.dims) for x in self.reads]
         return f"reduc-{label}-{tokenize(self.arguments, reads, more)}"
 
     def task(self, key: Any, at: Mapping[int, int], *middle: Any) -> Task:
@@ -100,6 +111,8 @@ def stack(
     for source in sources:
         layers.update(source.graph.layers)
         dependencies.update(source.graph.dependencies)
+        if source.is_inlined:
+            dependencies[name] |= dependencies[source.name]
     return Blocks(name, tuple(grid), HighLevelGraph(layers, dependencies))
 
 
@@ -111,8 +124,8 @@ def each(job: Job, grid: Mapping[int, int]) -> Blocks:
     """
     name = job.name(dict(grid))
     read_dims = {dim for read in job.reads for dim in read.dims}
-    if not read_dims <= grid.keys():
-        # Blockwise would pass lists of blocks. Linear chains of tasks fuse too.
+    if read_dims - grid.keys() or any(x.is_inlined for x in job.sources()):
+        # Blockwise would pass lists of blocks, or miss those that are inlined.
         tasks = {}
         for coordinates in itertools.product(*map(range, grid.values())):
             key = (name, *coordinates)

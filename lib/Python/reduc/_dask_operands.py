@@ -1,9 +1,11 @@
 """The operands of a call, as values in chunks."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import dask
@@ -11,7 +13,7 @@ import numpy as np
 
 from . import _core, _dask_tasks
 from ._core import Array, Node
-from ._dask_layers import Blocks, Placed
+from ._dask_layers import Blocks, Chunks, Placed
 from ._dask_reading import Codes, Flags, Part, Values
 from ._dask_values import Value, is_unknown
 from ._lazy import Lazy, LazyKeys
@@ -26,24 +28,22 @@ class Operands:
         frames: dict[int, list[Lazy]] = {}
         for lazy in {lazy.tokens: lazy for lazy in self.lazies}.values():
             if lazy.is_array:
-                self._add(lazy, Value.of(lazy.collection, lazy.dtype), None)
+                array = lazy.collection
+                self._add(lazy, Blocks.of(array, array.numblocks), lazy.chunks)
             elif lazy.chunks:
                 frames.setdefault(lazy.collection.npartitions, []).append(lazy)
             else:
-                source = Placed(Blocks.of(lazy.collection, ()), ())
-                self._add(lazy, Value((), lazy.dtype, np.asarray, source), None)
+                self._add(lazy, Blocks.of(lazy.collection, ()), ())
         for columns in frames.values():
-            blocks = _read_together([lazy.collection for lazy in columns])
-            chunks = ((math.nan,) * blocks.grid[0],)
-            for index, lazy in enumerate(columns):
-                value = Value(chunks, lazy.dtype, np.asarray, Placed(blocks, (0,)))
-                self._add(lazy, value, index)
+            blocks, places = _read_together([lazy.collection for lazy in columns])
+            for lazy, place in zip(columns, places):
+                self._add(lazy, blocks, ((math.nan,) * blocks.grid[0],), place)
 
     @property
     def may_be_unrelated(self) -> bool:
         """Whether two extents that are unknown, and so look the same, may differ."""
         origins = {
-            lazy.collection.name if lazy.is_array else _frame_of(lazy.collection)
+            lazy.collection.name if lazy.is_array else _frame_of(lazy.collection)._name
             for lazy in self.lazies
             if any(map(is_unknown, lazy.chunks))
         }
@@ -54,28 +54,40 @@ class Operands:
             return self._by_token[token]
         # A copy, since the caller may change it before it is read.
         if given.device is None:
-            return Value.constant(
-                np.asarray(_core.evaluate([Node(given)])[0].to_numpy())
-            )
+            values = _core.evaluate([Node(given)])[0].to_numpy()
+            # Dask gives a square array and its transpose the same token.
+            return Value.constant(np.asarray(values, order="C"))
         with Turn(self._on_gpu) as turn:
             (copy,) = _core.evaluate([Node(given)], turn.queue)
         return Value.constant(turn.deliver(copy))
 
-    def _add(self, lazy: Lazy, value: Value, column: int | None) -> None:
+    def _add(
+        self, lazy: Lazy, blocks: Blocks, chunks: Chunks, column: Hashable = None
+    ) -> None:
         part: Part = Values(column, lazy.dtype, lazy.is_nullable)
         if isinstance(lazy, LazyKeys) and lazy.is_categorical:
             part = Codes(column, lazy.dtype, lazy.categories)
-        self._by_token[lazy.tokens.values] = value._replace(part=part)
-        flags = Flags(column, lazy.is_arrow)
-        self._by_token[lazy.tokens.flags] = value._replace(
-            part=flags, dtype=np.dtype(bool)
-        )
+        source = Placed(blocks, tuple(range(len(chunks))))
+        array = lazy.collection if lazy.is_array else None
+        values = Value(chunks, lazy.dtype, part, source, array)
+        flags = values._replace(part=Flags(column, lazy.is_arrow), dtype=np.dtype(bool))
+        self._by_token |= {lazy.tokens.values: values, lazy.tokens.flags: flags}
 
 
-def _read_together(columns: Sequence[Any]) -> Blocks:
-    """They are optimised as one, so that a file is read once, for just these columns."""
+def _read_together(columns: Sequence[Any]) -> tuple[Blocks, Sequence[Hashable]]:
+    """Blocks that hold them all, and the place of each in a block."""
     import dask.dataframe as dd
+    from dask.dataframe.dask_expr import new_collection
 
+    grid = (columns[0].npartitions,)
+    frame, *others = {x._name: x for x in map(_frame_of, columns)}.values()
+    if not others and frame.ndim == 2 and type(frame).__name__ == "FromGraph":
+        # It is persisted, so its tasks are mere aliases, and there is nothing to prune.
+        return Blocks.of(new_collection(frame), grid).inlined(), [
+            x.name for x in columns
+        ]
+
+    # Optimised as one, they read a file once, and only these columns of it.
     partitions = dd.map_partitions(
         _dask_tasks.together,
         *columns,
@@ -84,12 +96,11 @@ def _read_together(columns: Sequence[Any]) -> Blocks:
         clear_divisions=True,
     )
     # Tuning joins the partitions of each file reader by a measure of its own.
-    is_one_frame = len(set(map(_frame_of, columns))) == 1
-    with dask.config.set({} if is_one_frame else {"optimization.tune.active": False}):
-        return Blocks.of(partitions, (partitions.npartitions,))
+    with dask.config.set({"optimization.tune.active": False} if others else {}):
+        return Blocks.of(partitions, grid), range(len(columns))
 
 
 def _frame_of(column: Any) -> Any:
-    """The name of the frame that it is a column of, or else its own."""
+    """The expression that it is a column of, or else its own."""
     expr = column.expr
-    return (expr.frame if type(expr).__name__ == "Projection" else expr)._name
+    return expr.frame if type(expr).__name__ == "Projection" else expr

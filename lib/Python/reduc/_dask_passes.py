@@ -46,8 +46,7 @@ class Stage:
 
         extents: list[float] = list(shape)
         for scalar, (keys, _) in open_keys.items():
-            if keys.size is None:
-                extents[self._dim_of(scalar)] = math.nan
+            extents[self._dim_of(scalar)] = math.nan if keys.size is None else keys.size
         self.result_chunks = tuple(
             (extent,) if dim == UNCUT else self.chunks[dim]
             for dim, extent in zip(self._result_dims, extents, strict=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +13,11 @@ from ._frames import chunks_of
 from ._inputs import copy_of, libraries_of, to_array
 from ._turn import Source
 
-#: From a block to an array of any library. Each is a tuple, which Dask can tokenise.
-Part = Callable[[Any], Any]
-
 
 class Constant(NamedTuple):
     array: Any
 
-    def __call__(self, block: None) -> Any:
+    def __call__(self, block: Any) -> Any:
         return self.array
 
 
@@ -37,7 +34,7 @@ class Output(NamedTuple):
 class Values(NamedTuple):
     """An operand's elements. `column` is its place, if the block holds several."""
 
-    column: int | None
+    column: Hashable
     dtype: Any
     is_nullable: bool
 
@@ -56,23 +53,36 @@ class Values(NamedTuple):
             return chunk
         if 0 in np.shape(chunk):  # Dask and pandas give these any type.
             return np.empty(chunk.shape, self.dtype)
+        if hasattr(dtype, "pyarrow_dtype") and len(chunks_of(chunk)) > 1:
+            # Arrow joins them on this thread alone.
+            joined = chunk.array.__arrow_array__().combine_chunks()
+            chunk = type(chunk)(type(chunk.array)(joined))
         return self._conform(chunk, to_array(chunk)[0])
 
     def _conform(self, chunk: Any, array: Array) -> Any:
         if array.dtype == self.dtype:
             return chunk
-        if not np.can_cast(array.dtype, self.dtype):
+        values = copy_of(array) if array.device is None else chunk
+        # pandas widens a type for the sake of a NaN, which loses nothing.
+        is_float = array.dtype.kind == self.dtype.kind == "f" and array.device is None
+        if not (
+            np.can_cast(array.dtype, self.dtype) or is_float and self._holds(values)
+        ):
             raise TypeError(
                 f"a chunk holds {array.dtype}, but the meta of its Dask collection "
                 f"says {self.dtype}"
             )
-        return (copy_of(array) if array.device is None else chunk).astype(self.dtype)
+        return values.astype(self.dtype)
+
+    def _holds(self, floats: Any) -> bool:
+        with np.errstate(over="ignore"):
+            return np.array_equal(floats.astype(self.dtype), floats, equal_nan=True)
 
 
 class Flags(NamedTuple):
     """Whether each element is missing, or else whether it is valid."""
 
-    column: int | None
+    column: Hashable
     is_validity: bool
 
     def __call__(self, block: Any) -> Any:
@@ -85,7 +95,7 @@ class Flags(NamedTuple):
 class Codes(NamedTuple):
     """A categorical's, for these `categories`, or for its own if there are none."""
 
-    column: int | None
+    column: Hashable
     dtype: Any
     categories: Any
 
@@ -103,6 +113,10 @@ class Codes(NamedTuple):
 
     def labels(self, block: Any) -> Any:
         return _split(_pick(block, self.column))[0]
+
+
+#: From a block to an array of any library. Each is a tuple, which Dask can tokenise.
+Part = Constant | Output | Values | Flags | Codes
 
 
 class Read(NamedTuple):
@@ -156,7 +170,7 @@ class Reader:
         return Array.on_device(device, array.address, *layout, False, chunk)
 
 
-def _pick(block: Any, column: int | None) -> Any:
+def _pick(block: Any, column: Hashable) -> Any:
     return block if column is None else block[column]
 
 

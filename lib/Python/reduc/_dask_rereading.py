@@ -18,10 +18,12 @@ def reread(blocks: Blocks, awaited: Sequence[Blocks]) -> Blocks:
     It gives up on those that are stored, that share computed inputs as in a shuffle, or
     whose tasks have annotations to lose.
     """
-    if any(layer.annotations for layer in blocks.graph.layers.values()):
+    if blocks.is_inlined or any(x.annotations for x in blocks.graph.layers.values()):
         return blocks
     graph = convert_legacy_graph(dict(blocks.graph))
-    keys = [(blocks.name, *coordinates) for coordinates in blocks.coordinates()]
+    keys: list[Any] = [
+        (blocks.name, *coordinates) for coordinates in blocks.coordinates()
+    ]
     if (lineages := _lineages(graph, keys)) is None:
         return blocks
 
@@ -29,7 +31,7 @@ def reread(blocks: Blocks, awaited: Sequence[Blocks]) -> Blocks:
     token = tokenize(blocks.name, [each.name for each in awaited])
     ends = [TaskRef((each.name, *at)) for each in awaited for at in each.coordinates()]
     name, gate = f"reduc-reread-{token}", f"reduc-await-{token}"
-    tasks = {gate: Task(gate, _wait, *ends)}
+    tasks: dict[Any, Task] = {gate: Task(gate, _wait, *ends)}
     for key, lineage in zip(keys, lineages):
         copy = (name, *key[1:])
         made = Task.fuse(*[graph[each] for each in lineage], key=key)

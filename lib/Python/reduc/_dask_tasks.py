@@ -57,8 +57,9 @@ def reduce(works: Works, *blocks: Any) -> Partials:
 
 def resume(works: Works, before: Partials | None, *blocks: Any) -> Partials:
     """Continues folds."""
-    earlier: Sequence[Partial | None] = before or [None] * len(works)
-    return [_Runner(work, blocks).reduce(x) for work, x in zip(works, earlier)]
+    if before is None:
+        return reduce(works, *blocks)
+    return [_Runner(work, blocks).reduce(x) for work, x in zip(works, before)]
 
 
 def merge(
@@ -89,13 +90,21 @@ def deliver(reads: Sequence[Read], unit: int | None, kind: Kind, *blocks: Any) -
         array = array.with_mask(masks[0])
     is_borrowed = not all(isinstance(read.part, Output) for read in reads)
     if not reader.sources:
-        return to_result(
-            _core.evaluate([Node(array)])[0] if is_borrowed else array, kind
-        )
+        if is_borrowed:
+            (array,) = _core.evaluate([Node(array)])
+        return with_fitting_fill(to_result(array, kind))
     with Turn(reader.sources) as turn:
         if is_borrowed:
             (array,) = _core.evaluate([Node(array)], turn.queue)
     return turn.deliver(array)
+
+
+def with_fitting_fill(chunk: Any) -> Any:
+    """`distributed` cannot send a masked array whose type is too narrow for NumPy's."""
+    if np.ma.isMaskedArray(chunk) and chunk is not np.ma.masked:
+        if chunk.itemsize <= 2 and chunk.dtype.kind != "b":
+            chunk.fill_value = 0
+    return chunk
 
 
 def deliver_labels(part: Output, block: Any) -> Any:

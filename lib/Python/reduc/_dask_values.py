@@ -1,5 +1,7 @@
 """The values that steps pass on, as chunks, and how those are lined up."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import math

@@ -10,8 +10,6 @@ import numpy as np
 from datashader import reductions as rd
 
 from . import agg
-from ._call import Resolved
-from ._core import Node
 from ._expr import Expr, ifelse, ismissing
 from ._inputs import is_lazy
 from ._lazy import LazyKeys
@@ -69,6 +67,13 @@ class Translator:
             raise Unsupported
         return layers
 
+    def arguments(self, width: int, height: int) -> list[Any]:
+        """The operands, with a stand-in for each number of categories that is unknown."""
+        taken = {width, height, *(x for x in self.operands if isinstance(x, int))}
+        for keys in self.lazy_keys.values():
+            keys.choose_stand_in(taken)
+        return [x.stand_in if isinstance(x, LazyKeys) else x for x in self.operands]
+
     def column(self, name: Hashable, kinds: str = "iuf") -> Operand:
         operand, dtype = self._read(name)
         if dtype.kind not in kinds or dtype.type is np.longdouble:
@@ -102,10 +107,7 @@ class Translator:
             return self._uncategorized(reduction)
         codes, categories = self._categorize(reduction.categorizer)
         reducer, finish, labels = self._uncategorized(reduction.reduction)
-        if isinstance(categories, LazyKeys):
-            size: Any = Resolved(Node(categories.open_size), None)
-        else:
-            size = len(categories)
+        size = categories if isinstance(categories, LazyKeys) else len(categories)
         return Layer(
             Term(agg.by, (codes, reducer, self._operand(size))),
             finish,

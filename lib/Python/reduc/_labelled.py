@@ -136,6 +136,7 @@ def _label(
             name: dim.labels for name, dim in named.items() if dim.labels is not None
         }
         results.append(xr.DataArray(array, coords, list(named), attrs=attrs))
+        results[-1].name = None  # xarray takes that of a Dask array.
     return _with_datasets(_tree.refill(scan.outline, results), attrs)
 
 

@@ -1,7 +1,10 @@
 """Dask collections as operands. Each stands in a graph as an array with no memory."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
+import copy
 import itertools
 import math
 import operator
@@ -47,7 +50,7 @@ class Lazy:
             collection = collection.values
         self.is_array = hasattr(type(collection), "chunks")
         # Assignment changes an array in place.
-        self.collection = collection.copy() if self.is_array else collection
+        self.collection = copy.copy(collection) if self.is_array else collection
         meta = collection._meta if meta is None else meta
         like, origin = to_array(meta)
         self.dtype = like.dtype
@@ -98,32 +101,44 @@ class LazyKeys(Lazy):
         meta = getattr(collection, "_meta", None)
         self.is_categorical = _is_categorical(meta)
         #: None unless they are known.
-        self.categories = _known_categories(meta) if self.is_categorical else None
+        self.categories: Any = _known_categories(meta) if self.is_categorical else None
         is_known = self.categories is not None
         if self.is_categorical:
             meta = np.empty(0, collection._meta.array.codes.dtype if is_known else "i4")
         super().__init__(collection, meta)
         self.is_open = not is_known and (self.is_categorical or size is None)
-        if is_known and size is None:
+        if self.categories is not None and size is None:
             size = len(self.categories)
         elif self.is_open and size is not None:
-            size = operator.index(size)
+            if (size := operator.index(size)) < 0:
+                raise ValueError(f"the number of bins is {size}, which is negative")
         self.size = size
-        #: What stands for that if they are open. Any would do but 1, which broadcasts.
-        stand_in = size if self.is_open and size is not None else 2
-        self.open_size = Array.from_numpy(np.array(stand_in))
+        #: If they are open, what the graph has in place of that.
+        self.stand_in = 0
         #: If they are open, the labels that their bins turn out to have.
         self.labels: Any = None
+
+    def choose_stand_in(self, taken: set[int]) -> int:
+        """Steps show a size only by its value, so it takes one that no other has."""
+        # One of 1 would broadcast.
+        self.stand_in = next(x for x in itertools.count(2) if x not in taken)
+        taken.add(self.stand_in)
+        return self.stand_in
 
     def operand(self) -> Resolved:
         return Resolved(Node(self.hollow), np.empty(0, self.dtype), self)
 
 
+def compute(tree: Any) -> Any:
+    """The same tree, with all its Dask collections computed together."""
+    from dask import base
+
+    return base.compute(tree)[0]
+
+
 def compute_with_labels(arrays: list[Any], open_keys: list[LazyKeys]) -> list[Any]:
     """Computes results, and in the same pass the `labels` of their open keys."""
-    import dask
-
-    computed, labels = dask.compute(arrays, [keys.labels for keys in open_keys])
+    computed, labels = compute((arrays, [keys.labels for keys in open_keys]))
     for keys, found in zip(open_keys, labels):
         keys.labels = found
     return list(computed)
