@@ -15,12 +15,12 @@ REDUC_API int numDevices();
 REDUC_API int deviceOf(const void *pointer);
 
 /// A copy of a host array and its flags, with the same strides and alignment.
-/// It takes all the bytes from the lowest element to the highest.
+/// It takes all the bytes from the lowest element to the highest, and waits for
+/// the context's stream, so that the array may change afterwards.
 REDUC_API Array copyToDevice(const Array &array, int device,
                              const Context &context = {});
 
-/// The way back, which waits for the context's stream. A host array is returned
-/// as it is.
+/// The way back, which waits too. A host array is returned as it is.
 REDUC_API Array copyToHost(const Array &array, const Context &context = {});
 
 /// Waits for all that is queued in `stream`.

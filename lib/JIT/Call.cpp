@@ -64,11 +64,16 @@ void Call::bind(Buffers &buffers, llvm::ArrayRef<Array> arguments, Outs outs,
   for (auto [index, argument] : llvm::enumerate(arguments))
     arrays[index] = &argument;
   allocated.reserve(arrays.size() - arguments.size());
-  for (const auto &[index, constant] : form.constants)
-    arrays[index] = compiled.gpu
-                        ? &allocated.emplace_back(copyToDevice(
-                              constant, compiled.gpu->getOrdinal(), context))
-                        : &constant;
+  for (const auto &[index, constant] : form.constants) {
+    arrays[index] = &constant;
+    if (const runtime::Gpu *gpu = compiled.gpu) {
+      arrays[index] = &allocated.emplace_back(runtime::allocateArray(
+          constant.dtype(), constant.shape(), std::nullopt, context, gpu));
+      if (constant.size() > 0)
+        gpu->upload(arrays[index]->rawData(), constant.rawData(),
+                    constant.size() * sizeOf(constant.dtype()), context.stream);
+    }
+  }
   for (auto [result, out] : llvm::zip(schedule.results, outs))
     if (out)
       arrays[result] = out;

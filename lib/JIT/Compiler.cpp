@@ -126,19 +126,8 @@ void Compiler::partition(ModuleOp module) {
       [&](OpPassManager &manager) { manager.addPass(ir::createPartition()); });
 }
 
-/// Kernels that were parsed are for one kind of target.
-static void requireLoweredFor(ModuleOp module, bool gpu) {
-  for (auto kernel : module.getOps<FunctionOpInterface>())
-    if (kernel->hasAttr(ir::kKernelAttrName) &&
-        kernel->hasAttr(ir::kThreadAttrName) != gpu)
-      throw makeError(Error::Kind::Value,
-                      "this IR was lowered for {}; for {}, use it as it was "
-                      "before the passes",
-                      gpu ? "the CPU" : "a GPU", gpu ? "a GPU" : "the CPU");
-}
-
 void Compiler::lower(ModuleOp module, const Passes &passes) {
-  requireLoweredFor(module, /*gpu=*/false);
+  check(ir::verifyLoweredFor(module, /*gpu=*/false), Error::Kind::Value);
   ir::CpuPipelineOptions options;
   options.fuse = false;
   options.vectorBytes = cpu().vectorBytes();
@@ -156,7 +145,7 @@ void Compiler::lower(ModuleOp module, const Passes &passes) {
 }
 
 void Compiler::lower(ModuleOp module, const target::Nvptx &target) {
-  requireLoweredFor(module, /*gpu=*/true);
+  check(ir::verifyLoweredFor(module, /*gpu=*/true), Error::Kind::Value);
   ir::NvptxPipelineOptions options;
   options.fuse = false;
   options.sm = target.capability();
@@ -189,19 +178,16 @@ void Compiler::loadOnGpu(ModuleOp module, Compiled &compiled) {
   };
   for (Compiled::Stage &stage : compiled.stages) {
     const plan::Kernels &kernels = stage.kernels;
-    auto step = [&](size_t index) {
+    auto step = [&](plan::SortStep which) {
+      auto index = static_cast<size_t>(which);
       return index < kernels.steps.size() ? find(kernels.steps[index])
                                           : nullptr;
     };
-    stage.onGpu = {find(kernels.main),
-                   find(kernels.merge),
-                   find(kernels.empty),
-                   find(kernels.clear),
-                   find(kernels.finish),
-                   step(0),
-                   step(1),
-                   step(2),
-                   step(3)};
+    using enum plan::SortStep;
+    stage.onGpu = {
+        find(kernels.main),  find(kernels.merge),  find(kernels.empty),
+        find(kernels.clear), find(kernels.finish), step(Count),
+        step(Sum),           step(Scatter),        step(Gather)};
   }
 }
 

@@ -209,6 +209,9 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
       layoutClass.plans.push_back(
           gpu ? plan::planGrid(problem)
               : plan::choosePlan(problem, passes.orderLoops));
+  if (gpu)
+    for (auto [plan, problem] : llvm::zip(layoutClass.plans, instance.problems))
+      plan::requireRoomForFrame(plan, problem);
   const Compiled &compiled =
       findOrMake(form.compiled, layoutClass, [&](Compiler &compiler) {
         return compiler.compile(

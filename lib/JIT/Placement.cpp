@@ -73,11 +73,9 @@ llvm::SmallVector<plan::Layout> layoutsOf(const plan::Schedule &schedule,
 int64_t sizeIn(const Array &argument) {
   if (argument.rank() > 0)
     return plan::kDynamic;
-  if (std::optional<int> device = argument.device())
-    throw makeError(Error::Kind::Value,
-                    "a number of bins decides a shape, so it must be on the "
-                    "host, and not on CUDA device {}",
-                    *device);
+  if (argument.device())
+    throw Error(Error::Kind::Value, "a number of bins decides a shape, so it "
+                                    "must be a value that is on the host now");
   switch (argument.dtype()) {
   case DType::Int8:
     return argument.at<int8_t>();

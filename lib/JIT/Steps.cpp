@@ -61,7 +61,9 @@ static Steps::Call wire(const Step &step, const plan::Stage &stage,
 Steps Traced::steps(llvm::ArrayRef<Array> arguments,
                     const std::shared_ptr<void> &owner,
                     const Context &context) const {
-  bool forGpu = llvm::any_of(arguments, std::mem_fn(&Array::device));
+  bool forGpu = llvm::any_of(arguments, [](const Array &argument) {
+    return argument.rank() > 0 && argument.device();
+  });
   Form &form = executable->formFor(arguments, context.passes, forGpu);
   const plan::Schedule &schedule = form.schedule;
   plan::Instance instance = form.instantiate(arguments, {});

@@ -23,7 +23,7 @@ constexpr int64_t kEnoughThreadsForBest = 1 << 18;
 /// A thread takes at least this many batches, to pay for joining its state.
 constexpr int64_t kLeastBatches = 2;
 /// This many threads read whole lines together.
-constexpr int64_t kLeastRowTeam = 8;
+constexpr int64_t kThreadsPerLine = 8;
 
 /// A block reads less than this in about the time that a second launch takes,
 /// and fewer parts than the least are not worth one.
@@ -92,6 +92,12 @@ int64_t enoughThreads(const Problem &problem) {
   return problem.traits.best != 0 ? kEnoughThreadsForBest : kEnoughThreads;
 }
 
+/// Whether a team of twice the size would still have enough to do.
+bool canDouble(const Dispatch &dispatch, const Plan &plan) {
+  return dispatch.runsPerPart >=
+         2 * dispatch.team * kLeastBatches * plan.grid->batch;
+}
+
 void formTeams(Dispatch &dispatch, const Plan &plan, const Problem &problem,
                const Tasks &steps) {
   int64_t batch = plan.grid->batch;
@@ -104,10 +110,10 @@ void formTeams(Dispatch &dispatch, const Plan &plan, const Problem &problem,
     dispatch.team =
         std::min(warpful, floorToPowerOfTwo(std::max(
                               dispatch.runs / batch,
-                              std::min(dispatch.runs / 2, kLeastRowTeam))));
+                              std::min(dispatch.runs / 2, kThreadsPerLine))));
   while (dispatch.team * dispatch.width < kBlockThreads &&
          dispatch.units < enoughThreads(problem) / dispatch.team &&
-         dispatch.runs >= 2 * dispatch.team * kLeastBatches * batch)
+         canDouble(dispatch, plan))
     dispatch.team *= 2;
 }
 
@@ -122,6 +128,19 @@ void splitTeams(Dispatch &dispatch, const Plan &plan, const Problem &problem) {
        room / dispatch.units / plan.grid->lanes / problem.traits.stateBytes});
   if (bytes > kMinSplitBytes && parts >= kLeastParts)
     split(dispatch, parts, runsPerBatch);
+}
+
+/// Where the states are too many for more parts, a block takes fewer columns.
+void narrowColumns(Dispatch &dispatch, const Plan &plan,
+                   const Problem &problem) {
+  while (dispatch.width > kThreadsPerLine &&
+         dispatch.team * dispatch.width == kBlockThreads &&
+         dispatch.blocks() * kBlockThreads * kLeastParts <
+             enoughThreads(problem) &&
+         canDouble(dispatch, plan)) {
+    dispatch.width /= 2;
+    dispatch.team *= 2;
+  }
 }
 
 } // namespace
@@ -146,6 +165,8 @@ Dispatch dispatchMain(const Plan &plan, const Problem &problem) {
       formTeams(dispatch, plan, problem, steps);
     if (plan.merged)
       splitTeams(dispatch, plan, problem);
+    if (plan.grid->joined)
+      narrowColumns(dispatch, plan, problem);
   }
   return dispatch;
 }
@@ -163,21 +184,26 @@ Dispatch dispatchMerge(const Plan &plan, const Dispatch &main) {
   return merge;
 }
 
-Frame makeGridFrame(const Plan &plan, const Problem &problem,
-                    const Dispatch &dispatch) {
-  auto slot = [&](GridSlot named) {
-    return FrameLayout(problem.operands.size())
-        .ofGrid(plan.loops.size(), named);
-  };
-  Frame frame = makeFrame(plan, problem, cutSteps(plan, problem));
-  frame.resize(slot(GridSlot::Stride) + 1);
+static size_t slotOf(const Plan &plan, const Problem &problem, GridSlot slot) {
+  return FrameLayout(problem.operands.size()).ofGrid(plan.loops.size(), slot);
+}
+
+void requireRoomForFrame(const Plan &plan, const Problem &problem) {
   // A kernel has three more parameters.
-  if ((frame.size() + 3) * sizeof(int64_t) > kMaxParameterBytes)
+  size_t words = slotOf(plan, problem, GridSlot::Stride) + 1 + 3;
+  if (words * sizeof(int64_t) > kMaxParameterBytes)
     throw makeError(Error::Kind::Value,
                     "{} operands in {} loops are too many for the {} bytes "
                     "that a GPU kernel's parameters may take",
                     plan.grid->alignments.size(), plan.loops.size(),
                     kMaxParameterBytes);
+}
+
+Frame makeGridFrame(const Plan &plan, const Problem &problem,
+                    const Dispatch &dispatch) {
+  auto slot = [&](GridSlot named) { return slotOf(plan, problem, named); };
+  Frame frame = makeFrame(plan, problem, cutSteps(plan, problem));
+  frame.resize(slot(GridSlot::Stride) + 1);
   frame[slot(GridSlot::Team)] = llvm::Log2_64(dispatch.team);
   frame[slot(GridSlot::Width)] = llvm::Log2_64(dispatch.width);
   frame[slot(GridSlot::Units)] = dispatch.units;

@@ -27,8 +27,10 @@ constexpr int64_t kLeastElementsPerBatch = 4;
 /// These keep a thread's registers, and the code, within bounds.
 constexpr int64_t kMaxLaneStateBytes = 96;
 constexpr int64_t kMaxElementsPerStep = 48;
-/// Of the best n, as `Traits` counts them.
-constexpr int64_t kMaxRegisterStateBytes = 192;
+/// Of the best n, as `Traits` counts them: 16 of float32 and their positions.
+constexpr int64_t kMaxRegisterStateBytes = 320;
+/// Each element of a batch has code for each place of the best n.
+constexpr int64_t kMaxPlacesPerBatch = 64;
 
 int64_t alignmentOf(const Plan &plan, const Problem &problem, size_t index) {
   const Operand &operand = problem.operands[index];
@@ -119,7 +121,8 @@ private:
     int64_t widest = size;
     if (problem.reducedDims == 0)
       widest = std::max(size, problem.operands.end()[-2].elementSize);
-    for (int64_t step = kWidestLoadBytes / widest; step > 1; step /= 2)
+    for (int64_t step = std::min(kWidestLoadBytes / widest, longestBatch());
+         step > 1; step /= 2)
       if (stride(last) == size && tryStep(last, step, step * size))
         return;
   }
@@ -140,6 +143,13 @@ private:
     if (widens)
       tryStep(last - 1, step, kWidestLoadBytes);
     return true;
+  }
+
+  /// In elements.
+  int64_t longestBatch() const {
+    int64_t places = std::max<int64_t>(problem.traits.best, 1);
+    return std::clamp(floorToPowerOfTwo(kMaxPlacesPerBatch / places),
+                      kLeastElementsPerBatch, kMaxStaticExtent);
   }
 
   bool allowsLanes(int64_t lanes) const {
@@ -191,7 +201,9 @@ private:
       int64_t runBytes = grid.lanes * grid.run * problem.bytesPerElement();
       grid.batch = floorToPowerOfTwo(std::clamp<int64_t>(
           std::max(kBatchBytes / runBytes, kLeastElementsPerBatch / grid.run),
-          1, std::min(kMostRunsPerBatch, kMaxStaticExtent / grid.run)));
+          1,
+          std::clamp<int64_t>(longestBatch() / grid.run, 1,
+                              kMostRunsPerBatch)));
     }
     grid.joined = shared.merged = problem.traits.order != Order::Fold;
     Dispatch dispatch = dispatchMain(shared, problem);

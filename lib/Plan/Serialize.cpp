@@ -64,8 +64,9 @@ struct MappingTraits<Grid> {
   }
 
   static std::string validate(IO &, Grid &grid) {
-    return std::min({grid.lanes, grid.run, grid.batch}) < 1
-               ? "a grid has a step of less than 1"
+    auto [least, most] = std::minmax({grid.lanes, grid.run, grid.batch});
+    return least < 1 || most > kMaxStaticExtent
+               ? "a grid's step is out of range"
                : "";
   }
 };

@@ -75,6 +75,7 @@ Array copyToDevice(const Array &array, int device, const Context &context) {
                part, [&](size_t bytes) { return gpu.allocate(bytes, context); },
                [&](void *to, const void *from, size_t bytes) {
                  gpu.upload(to, from, bytes, context.stream);
+                 gpu.synchronize(context.stream);
                })
         .onDevice(device);
   };

@@ -25,6 +25,7 @@ inline constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;
 inline constexpr int kErrorLog = 5, kErrorLogBytes = 6;
 inline constexpr int kPointerDevice = 9;
 inline constexpr int kReleaseThreshold = 4;
+inline constexpr Address kStreamPerThread = 2;
 inline constexpr unsigned kEventWithoutTiming = 2;
 
 struct PoolProperties {

@@ -5,8 +5,6 @@
 
 #include "llvm/ADT/ScopeExit.h"
 
-#include <mutex>
-
 namespace reduc::runtime {
 
 static cuda::Address addressOf(const void *pointer) {
@@ -68,14 +66,18 @@ Gpu::Gpu(int ordinal) : driver(cuda::Driver::get()), ordinal(ordinal) {
   check(driver.deviceAttribute(&minor, cuda::kCapabilityMinor, device));
   capability = 10 * major + minor;
   check(driver.retainPrimary(&primary, device));
+}
 
-  // The default pool gives its memory back at every wait, and mapping it again
-  // takes longer than a reduction does.
-  Current current(*this);
+/// The default pool gives its memory back at every wait, and mapping it again
+/// takes longer than a reduction does.
+void Gpu::makePool() const {
+  auto check = [&](int status) {
+    driver.check(status,
+                 "make a stream-ordered memory pool on the CUDA device");
+  };
   cuda::PoolProperties properties{.device = ordinal};
   uint64_t keepAll = UINT64_MAX;
-  driver.check(driver.createPool(&pool, &properties),
-               "make a stream-ordered memory pool on the CUDA device");
+  check(driver.createPool(&pool, &properties));
   check(driver.setPoolAttribute(pool, cuda::kReleaseThreshold, &keepAll));
 }
 
@@ -139,14 +141,18 @@ std::shared_ptr<void> Gpu::allocate(size_t bytes,
   }
 
   Current current(*this);
+  std::call_once(hasPool, [&] { makePool(); });
   cuda::Address address = 0;
   int status = driver.allocate(&address, some, pool, context.stream);
   if (status == cuda::kOutOfMemory)
     throw noMemory();
   driver.check(status, "allocate memory on the CUDA device");
+  // Any thread may let go of it, and the legacy stream waits for each one's
+  // own.
+  bool isPerThread = addressOf(context.stream) == cuda::kStreamPerThread;
+  Stream stream = isPerThread ? nullptr : context.stream;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver gives it so.
-  return {reinterpret_cast<void *>(address),
-          [this, stream = context.stream](void *memory) {
+  return {reinterpret_cast<void *>(address), [this, stream](void *memory) {
             // This fails once the driver has shut down, with nothing to free.
             Current current(*this);
             driver.free(addressOf(memory), stream);

@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 
+#include <mutex>
 #include <string>
 
 namespace reduc::runtime {
@@ -34,7 +35,7 @@ public:
   /// It is freed in the same stream, and so may be let go of at once.
   std::shared_ptr<void> allocate(size_t bytes, const Context &context) const;
   void fill(void *memory, uint8_t byte, size_t bytes, Stream stream) const;
-  /// Pageable memory has been read when this returns.
+  /// Pinned memory is read only when the stream gets there.
   void upload(void *to, const void *from, size_t bytes, Stream stream) const;
   void order(Stream earlier, Stream later) const;
 
@@ -48,12 +49,15 @@ private:
   class Current;
 
   explicit Gpu(int ordinal);
+  void makePool() const;
 
   const cuda::Driver &driver;
   int ordinal;
   unsigned capability = 0;
   CUctx_st *primary = nullptr;
-  CUmemPoolHandle_st *pool = nullptr;
+  /// Made on first use, since some devices can have none.
+  mutable CUmemPoolHandle_st *pool = nullptr;
+  mutable std::once_flag hasPool;
 };
 
 } // namespace reduc::runtime

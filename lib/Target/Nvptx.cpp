@@ -11,7 +11,11 @@ using namespace llvm;
 
 namespace reduc::target {
 
-Nvptx::Nvptx(unsigned capability) : sm(capability) {
+/// Newer GPUs compile PTX for this one. For their own, LLVM pairs float32 ops,
+/// and ptxas fuses a paired multiply and add although they are marked not to.
+constexpr unsigned kNewest = 90;
+
+Nvptx::Nvptx(unsigned capability) : sm(std::min(capability, kNewest)) {
   if (sm < kOldest)
     throw makeError(
         Error::Kind::Device,

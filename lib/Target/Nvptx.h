@@ -11,8 +11,7 @@ public:
   /// Warps that need not run in step, and `match`, came with this one.
   static constexpr unsigned kOldest = 70;
 
-  /// For the newest architecture that LLVM knows and that a GPU of this compute
-  /// capability, times 10, can run.
+  /// For a GPU of this compute capability, times 10.
   explicit Nvptx(unsigned capability);
 
   /// The one that `REDUC_GPU` names, or else `fallback`.

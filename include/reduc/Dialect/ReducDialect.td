@@ -106,9 +106,9 @@ def Reduc_PlanAttr : AttrDef<Reduc_Dialect, "Plan"> {
     `banded`, the distance to `prefetch` at, whether the best n are `heaps`,
     how many of the last loops run over `bins` and whether to look for a `hot`
     one, whether tasks leave states to be `merged`, whether the reduced dims are
-    `maybe_empty` or `empty`, and the `swapped`, `packed`
-    and `immediate` operands. A plan with bins has two more strides in each
-    loop: of the row and the column of a cell in the table.
+    `maybe_empty` or `empty`, and the `swapped`, `packed` and `immediate`
+    operands. A plan with bins has two more strides in each loop: of the row and
+    the column of a cell in the table.
 
     A GPU's plan ends in its `grid`: the route, whether threads are `joined`,
     a thread's `lanes`, `run` and `batch`, which of the first two are `ragged`,

@@ -366,9 +366,9 @@ def Reduc_LaunchOp : Reduc_Op<"launch", [
     A kernel is a function of `(%frame, %scratch, %firstTask, %endTask)`. Until
     the launch is `split`, there is one task.
 
-    On a GPU, each kernel is launched once, as a grid of blocks. A partition
-    has further `steps`, and takes the range of rows that it sorts in place of
-    tasks. The host waits only for a launch that `reports` errors in the data.
+    On a GPU, a kernel is one thread of a grid. A partition has further `steps`,
+    and its kernels take a range of rows in place of tasks. The host waits only
+    for a launch that `reports` errors in the data.
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs,
                        Variadic<AnyRankedTensor>:$inits,
@@ -605,8 +605,8 @@ def Reduc_ParamOp : Reduc_Op<"param", [
 def Reduc_LocalOp : Reduc_Op<"local", [MemoryEffects<[MemAlloc]>]> {
   let summary = "Bytes on the kernel's stack";
   let description = [{
-    They are aligned to a cache line, and not set. On a GPU they are in shared
-    memory, so the threads of a block have the same ones.
+    They are not set. On the CPU they are aligned to a cache line. On a GPU they
+    are in shared memory, so the threads of a block have the same ones.
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes);
   let results = (outs Reduc_Pointer:$result);
@@ -685,6 +685,7 @@ def Reduc_StoreOp : Reduc_Op<"store", [
     (`aligned` $aligned^)?
     (`prefetch` $prefetch^)? attr-dict `:` type($value)
   }];
+  let hasVerifier = 1;
 }
 
 def Reduc_PrefetchOp : Reduc_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {

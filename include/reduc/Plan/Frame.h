@@ -24,9 +24,9 @@ enum class TableSlot : uint8_t {
   BadKeys,
 };
 
-/// What a GPU's kernels are told, after all that others are. Their first slot
-/// holds the address of the flag, which one more than each key of a row that is
-/// past the end follows.
+/// What a GPU's kernels are told, after all that others are. They get a copy of
+/// the frame, so its first slot is the address of a report: the flag, and then
+/// for each size a key that is past the end, plus one.
 enum class GridSlot : uint8_t {
   /// The base-2 logarithms of the two.
   Team,

@@ -59,7 +59,9 @@ struct Dispatch {
 Dispatch dispatchMain(const Plan &plan, const Problem &problem);
 Dispatch dispatchMerge(const Plan &plan, const Dispatch &main);
 
-/// As `makeFrame`. Throws if a kernel could not take one so large.
+/// Throws if a kernel could not take so large a frame.
+void requireRoomForFrame(const Plan &plan, const Problem &problem);
+/// As `makeFrame`.
 Frame makeGridFrame(const Plan &plan, const Problem &problem,
                     const Dispatch &dispatch);
 

@@ -46,6 +46,11 @@ enum class Route : uint8_t {
 inline constexpr const char *kRouteNames[] = {"teams", "shortlist", "atomics",
                                               "winners", "partition"};
 
+/// The kernels that only a partition has, in the order that a launch lists
+/// them.
+enum class SortStep : uint8_t { Count, Sum, Scatter, Gather };
+inline constexpr size_t kNumSortSteps = 4;
+
 /// What is compiled into a GPU's kernels. `Grid.h` has the rest.
 struct Grid {
   Route route = Route::Teams;

@@ -38,7 +38,7 @@ struct Kernels {
 
   // The rest is for a GPU.
 
-  /// Of a partition: those that count, sum, scatter and gather.
+  /// For each `SortStep`, if it is a partition.
   std::vector<std::string> steps = {};
   /// What a state takes in scratch memory, or a cell in its table.
   int64_t stateBytes = 0;

@@ -43,13 +43,8 @@ LogicalResult replaceBySchedule(func::FuncOp function) {
 
 struct ConvertToLLVMPass : impl::ConvertToLLVMBase<ConvertToLLVMPass> {
   void runOnOperation() override {
-    WalkResult forGpu = getOperation().walk([](Operation *op) -> WalkResult {
-      if (!op->hasAttr(kThreadAttrName))
-        return WalkResult::advance();
-      return op->emitOpError("was lowered for a GPU; for the CPU, use the IR "
-                             "as it was before the passes");
-    });
-    if (forGpu.wasInterrupted() || failed(convertKernels(getOperation())))
+    if (failed(verifyLoweredFor(getOperation(), /*gpu=*/false)) ||
+        failed(convertKernels(getOperation())))
       signalPassFailure();
   }
 };

@@ -3,6 +3,7 @@
 #include "Conversion/ToLLVM/ConvertToLLVM.h"
 #include "Conversion/ToNVVM/DeviceMemory.h"
 #include "Dialect/Transforms/Kernel.h"
+#include "reduc/Plan/Grid.h"
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -60,18 +61,16 @@ void declareEntry(func::FuncOp kernel) {
   kernel.setArgAttr(Frame, LLVM::LLVMDialect::getAlignAttrName(),
                     b.getI64IntegerAttr(alignof(int64_t)));
   kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
+  // Without these, ptxas parts the loads of a batch to save registers.
+  kernel->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
+                  b.getDenseI32ArrayAttr(plan::kBlockThreads));
+  kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                  b.getI32IntegerAttr(1));
 }
 
 struct ConvertToNVVMPass : impl::ConvertToNVVMBase<ConvertToNVVMPass> {
   void runOnOperation() override {
-    WalkResult forCpu = getOperation().walk([](Operation *op) -> WalkResult {
-      if (!isa<FunctionOpInterface>(op) || !op->hasAttr(kKernelAttrName) ||
-          op->hasAttr(kThreadAttrName))
-        return WalkResult::advance();
-      return op->emitOpError("was lowered for the CPU; for a GPU, use the IR "
-                             "as it was before the passes");
-    });
-    if (forCpu.wasInterrupted())
+    if (failed(verifyLoweredFor(getOperation(), /*gpu=*/true)))
       return signalPassFailure();
 
     for (func::FuncOp kernel : kernelsOf(getOperation())) {

@@ -132,9 +132,11 @@ static ParseResult parseGrid(AsmParser &parser, plan::Grid &grid) {
       return false;
     if (ragged)
       *ragged = accept(parser, "ragged");
-    if (step < 1)
-      parser.emitError(parser.getCurrentLocation(), "a step is at least 1");
-    return step >= 1;
+    bool isValid = step >= 1 && step <= plan::kMaxStaticExtent;
+    if (!isValid)
+      parser.emitError(parser.getCurrentLocation(), "a step is from 1 to ")
+          << plan::kMaxStaticExtent;
+    return isValid;
   };
   if (!parseStep("lanes", grid.lanes, &grid.raggedLanes) ||
       !parseStep("run", grid.run, &grid.raggedRun) ||

@@ -282,6 +282,19 @@ LogicalResult ChainOp::verifyRegions() {
 // The others
 //===----------------------------------------------------------------------===//
 
+static bool fitsGrid(LaunchOp op, const plan::Plan &plan, size_t numInMemory) {
+  plan::Route route = plan.grid->route;
+  bool isOverDims =
+      route == plan::Route::Teams || route == plan::Route::Shortlist;
+  size_t numSteps = op.getSteps() ? op.getStepsAttr().size() : 0;
+  return isOverDims != plan.binLoops.has_value() &&
+         (route != plan::Route::Shortlist || op.getBest() > 0U) &&
+         numSteps ==
+             (route == plan::Route::Partition ? plan::kNumSortSteps : 0) &&
+         plan.merged == op.getMerge().has_value() &&
+         plan.grid->alignments.size() == numInMemory;
+}
+
 LogicalResult LaunchOp::verify() {
   plan::Plan plan = getPlan().getValue();
   size_t numOperands = getNumOperands() - getSizes().size() + getNumResults() +
@@ -308,6 +321,10 @@ LogicalResult LaunchOp::verify() {
     return emitOpError("needs an input and a state");
   if (getMain().has_value() == (plan.emptiness == plan::Emptiness::Always))
     return emitOpError("needs a main kernel, unless its plan is empty");
+  if (plan.grid && !fitsGrid(*this, plan,
+                             numOperands - plan::numVirtualOperands(
+                                               plan.binLoops.has_value())))
+    return emitOpError("has a grid that does not fit its reducer and kernels");
   return success();
 }
 
@@ -365,11 +382,21 @@ LogicalResult ForLanesOp::verify() {
                          lanes)));
 }
 
+static LogicalResult verifyAligned(Operation *op,
+                                   std::optional<uint64_t> bytes) {
+  if (bytes &&
+      (!llvm::isPowerOf2_64(*bytes) || *bytes > plan::kWidestLoadBytes))
+    return op->emitOpError("is aligned to 1, 2, 4, 8 or 16 bytes");
+  return success();
+}
+
+LogicalResult StoreOp::verify() { return verifyAligned(*this, getAligned()); }
+
 LogicalResult LoadOp::verify() {
   if (getPacked() &&
       (getSwapped() || !getElementTypeOrSelf(getType()).isInteger(8)))
     return emitOpError("can unpack bits only into i8, and not swapped");
-  return success();
+  return verifyAligned(*this, getAligned());
 }
 
 void ParamOp::getAsmResultNames(OpAsmSetValueNameFn setName) {

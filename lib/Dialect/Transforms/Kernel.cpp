@@ -16,6 +16,17 @@ SmallVector<func::FuncOp> kernelsOf(ModuleOp module) {
       });
 }
 
+LogicalResult verifyLoweredFor(ModuleOp module, bool gpu) {
+  for (auto kernel : module.getOps<FunctionOpInterface>())
+    if (kernel->hasAttr(kKernelAttrName) &&
+        kernel->hasAttr(kThreadAttrName) != gpu)
+      return kernel.emitError()
+             << "this IR was lowered for " << (gpu ? "the CPU" : "a GPU")
+             << "; for " << (gpu ? "a GPU" : "the CPU")
+             << ", use it as it was before the passes";
+  return success();
+}
+
 void simplify(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (op != root && isOpTriviallyDead(op))

@@ -24,6 +24,9 @@ llvm::SmallVector<mlir::func::FuncOp> kernelsOf(mlir::ModuleOp module);
 /// they have one loop for each dim, in logical order.
 mlir::LogicalResult outlineKernels(mlir::ModuleOp module, bool reorder);
 
+/// Checks that the kernels that it has already are for that kind of target.
+mlir::LogicalResult verifyLoweredFor(mlir::ModuleOp module, bool gpu);
+
 /// Removes the dead and repeated ops inside `root`.
 void simplify(mlir::Operation *root);
 

@@ -57,7 +57,8 @@ struct SplitPass : impl::SplitBase<SplitPass> {
     // A GPU's kernels are cut for its threads already.
     if (plan.grid) {
       launch.setSplit(true);
-      formBlocks(kernel, /*vectorBytes=*/0);
+      if (!kernel->hasAttr(kLanesAttrName))
+        formBlocks(kernel, /*vectorBytes=*/0);
       return tidy(kernel);
     }
     std::optional<LoopNest> nest = LoopNest::match(kernel, plan);
