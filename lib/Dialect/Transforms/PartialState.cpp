@@ -147,7 +147,8 @@ void PartialState::concludeIn(Emitter &b, ReducerOp whole) const {
     Values state = decode(b, last);
     Values results = applyWithIndex<CountOp>(op.getFinish())(
         b, state, isCounted ? last[1] : Value());
-    llvm::for_each(state, skipRounding);
+    for (Value field : state)
+      skipRounding(field, results);
     return results;
   });
   copyRegion(b, op.getEmpty(), whole.getEmpty());

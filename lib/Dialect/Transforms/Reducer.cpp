@@ -352,7 +352,7 @@ Reducer represent(const Reducer &inner, size_t at, const Representation &form) {
   outer.finish = [=, finish = inner.finish](Emitter &b, ValueRange state,
                                             Value count) {
     Values decoded = decode(b, state), results = finish(b, decoded, count);
-    skipRounding(decoded[at]);
+    skipRounding(decoded[at], results);
     return results;
   };
   return outer;
@@ -398,12 +398,16 @@ Reducer Reducer::binned(ReducerOp op) {
   return representEach(reducer, op, formInTable);
 }
 
-void skipRounding(Value total) {
-  if (auto rounded = total.getDefiningOp<arith::TruncFOp>())
-    for (Operation *user : rounded->getUsers())
-      if (isa<arith::ExtFOp>(user) &&
-          user->getResult(0).getType() == rounded.getIn().getType())
-        user->getResult(0).replaceAllUsesWith(rounded.getIn());
+void skipRounding(Value total, Values &results) {
+  auto rounded = total.getDefiningOp<arith::TruncFOp>();
+  if (!rounded)
+    return;
+  for (Operation *user : rounded->getUsers())
+    if (isa<arith::ExtFOp>(user) &&
+        user->getResult(0).getType() == rounded.getIn().getType()) {
+      user->getResult(0).replaceAllUsesWith(rounded.getIn());
+      llvm::replace(results, Value(user->getResult(0)), Value(rounded.getIn()));
+    }
 }
 
 Values emitVacant(Emitter &b, ReducerOp op, Value isVacant) {

@@ -90,7 +90,7 @@ Values finishPlace(Emitter &b, ReducerOp op, mlir::ValueRange state,
                    mlir::Value isFree);
 
 /// Where a total that was just rounded is widened again, uses it as it was.
-void skipRounding(mlir::Value total);
+void skipRounding(mlir::Value total, Values &results);
 
 /// The results of an output that has no init and no elements. Where that is an
 /// error, it is one if `isVacant`.
