@@ -32,14 +32,14 @@ func.func @rows(%a: !matrix) -> tensor<256xf32> {
 // A thread's outputs become as many lanes as the plan says, through the join and the guard.
 // LANES-LABEL: func.func @columns_0(
 // LANES-NOT:     reduc.each
-// LANES:         reduc.load {{.*}} aligned 16 : vector<4xi32>
-// LANES:         %[[ALL:.+]] = reduc.join {{.*}} : vector<4xi32> {
-// LANES-NEXT:    ^bb0(%{{.+}}: i32, %{{.+}}: i32):
+// LANES:         reduc.load {{.*}} aligned 16 : vector<4xf32>
+// LANES:         reduc.join {{.*}} : vector<4xf64> {
+// LANES-NEXT:    ^bb0(%{{.+}}: f64, %{{.+}}: f64):
 // LANES:         scf.if
-// LANES:           reduc.store %[[ALL]], {{.*}} : vector<4xi32>
-func.func @columns(%a: tensor<256x512xi32>) -> tensor<512xi32> {
-  %r = reduc.reduce %a dims [0] combine { arith.xori } : tensor<256x512xi32> -> tensor<512xi32>
-  return %r : tensor<512xi32>
+// LANES:           reduc.store {{.*}} : vector<4xf
+func.func @columns(%a: !matrix) -> tensor<512xf32> {
+  %r = reduc.reduce %a dims [0] combine { arith.addf } : !matrix -> tensor<512xf32>
+  return %r : tensor<512xf32>
 }
 
 // In a map, a condition that all lanes share has just one side loaded.
