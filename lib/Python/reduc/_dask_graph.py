@@ -40,7 +40,7 @@ class Graph:
         kind: Kind,
         are_related: bool,
     ) -> None:
-        self._operands = Operands(sources)
+        self._operands, self._are_related = Operands(sources), are_related
         kind = max(kind, *(lazy.kind for lazy in self._operands.lazies))
         self._kind = min(kind, Kind.MASKED)
         self._open = [
@@ -49,6 +49,11 @@ class Graph:
         try:
             self._steps = take_apart(are_related or not self._operands.may_be_unrelated)
         except ValueError as error:
+            if self._open and "the result's" in str(error):
+                raise ValueError(
+                    "an array as initial needs the number of bins, which is not "
+                    "known until Dask reads the keys; give a size"
+                ) from None
             raise _without_nominal_extents(error) from None
         self._described = self._steps.values
         self._values = {
@@ -61,14 +66,24 @@ class Graph:
             pending = self._run_ready(pending)
 
     def results(self) -> list[Any]:
-        return [self._result(*result) for result in self._steps.results]
+        checks = self._checks()
+        return [self._result(*result, checks) for result in self._steps.results]
+
+    def _checks(self) -> list[Value]:
+        """A step that nothing reads is there to raise, and Dask must not cull it."""
+        calls = self._steps.calls
+        read = {x for call in calls for x in _operands_of(call)}
+        read.update(
+            x for result in self._steps.results for x in result[:2] if x is not None
+        )
+        return [self._values[x.results[0]] for x in calls if read.isdisjoint(x.results)]
 
     def _run_ready(self, calls: list[_core.StepCall]) -> list[_core.StepCall]:
         """Runs those whose operands are there, and returns the rest."""
         passes: list[list[Stage]] = []
         waiting = []
         for call in calls:
-            operands = [x for x, _ in call.inputs + call.inits] + call.scalars
+            operands = _operands_of(call)
             if not all(x in self._values for x in operands):
                 waiting.append(call)
                 continue
@@ -78,7 +93,7 @@ class Graph:
             shape = self._described[call.results[0]].shape
             stage = Stage(call, self._values, shape, self._open_keys(call))
             for stages in passes:
-                if any(map(stage.joins, stages)):
+                if any(stage.joins(other, self._are_related) for other in stages):
                     stages.append(stage)
                     break
             else:
@@ -122,7 +137,9 @@ class Graph:
                 found[place] = keys, tokens.index(keys.tokens.values)
         return found
 
-    def _result(self, index: int, mask: int | None, unit: int | None) -> Any:
+    def _result(
+        self, index: int, mask: int | None, unit: int | None, checks: list[Value]
+    ) -> Any:
         values = [self._values[x] for x in (index, mask) if x is not None]
         if len(self._steps.results) == 1 and not self._open:
             values = self._with_last_pass_inlined(values)
@@ -134,7 +151,7 @@ class Graph:
             meta = meta_from_array(on_gpu[0].collection, meta.ndim, meta.dtype)
         elif mask is not None or self._kind is Kind.MASKED:
             meta = _dask_tasks.with_fitting_fill(np.ma.MaskedArray(meta))
-        return deliver(values, meta, unit, self._kind)
+        return deliver(values, meta, unit, self._kind, checks)
 
     def _with_last_pass_inlined(self, values: list[Value]) -> list[Value]:
         """If they all come from one, nothing else reads it."""
@@ -147,6 +164,10 @@ class Graph:
         assert sources[0]
         source = sources[0]._replace(blocks=sources[0].blocks.inlined())
         return [value._replace(source=source) for value in values]
+
+
+def _operands_of(call: _core.StepCall) -> list[int]:
+    return [x for x, _ in call.inputs + call.inits] + call.scalars
 
 
 def _labels(part: Output, blocks: Blocks) -> Any:

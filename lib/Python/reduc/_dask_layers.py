@@ -16,8 +16,12 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Alias, List, Task, TaskRef
 from dask.tokenize import tokenize
 
+from ._dask_rereading import Tasks, reread, wait
+
 #: A merge holds this many partial results at once, unless `split_every` is set.
 _FAN_IN = 8
+#: How many chunks may be read ahead of a chain.
+_READ_AHEAD = 16
 
 Chunks = tuple[tuple[Any, ...], ...]
 Coordinates = tuple[int, ...]
@@ -100,6 +104,10 @@ class Job(NamedTuple):
         blocks = [read.at(at) for read in self.reads]
         return Task(key, self.function, *self.arguments, *middle, *blocks)
 
+    def tasks(self, name: str, grid: Mapping[int, int]) -> Tasks:
+        keys = [(name, *at) for at in itertools.product(*map(range, grid.values()))]
+        return {key: self.task(key, dict(zip(grid, key[1:]))) for key in keys}
+
     def sources(self) -> list[Blocks]:
         return [read.blocks for read in self.reads]
 
@@ -126,11 +134,7 @@ def each(job: Job, grid: Mapping[int, int]) -> Blocks:
     read_dims = {dim for read in job.reads for dim in read.dims}
     if read_dims - grid.keys() or any(x.is_inlined for x in job.sources()):
         # Blockwise would pass lists of blocks, or miss those that are inlined.
-        tasks = {}
-        for coordinates in itertools.product(*map(range, grid.values())):
-            key = (name, *coordinates)
-            tasks[key] = job.task(key, dict(zip(grid, coordinates)))
-        return stack(name, list(grid.values()), tasks, job.sources())
+        return stack(name, list(grid.values()), job.tasks(name, grid), job.sources())
     blocks = [TaskRef(blockwise_token(index)) for index in range(len(job.reads))]
     layer = Blockwise(
         name,
@@ -141,6 +145,17 @@ def each(job: Job, grid: Mapping[int, int]) -> Blocks:
         new_axes=dict.fromkeys(_symbols(sorted(grid.keys() - read_dims)), 1),
     )
     return stack(name, list(grid.values()), layer, job.sources())
+
+
+def each_after(job: Job, grid: Mapping[int, int], awaited: Sequence[Blocks]) -> Blocks:
+    """The same, but the chunks are read anew once the `awaited` blocks are there."""
+    name = job.name(dict(grid), [blocks.name for blocks in awaited])
+    # With one dependency, `distributed` still queues the copies as it does roots.
+    gate = _renamed(name, "wait")
+    ends = [TaskRef((x.name, *at)) for x in awaited for at in x.coordinates()]
+    tasks = _reread(name, job.tasks(name, grid), job, lambda _: gate)
+    tasks[gate] = Task(gate, wait, *ends)
+    return stack(name, list(grid.values()), tasks, job.sources())
 
 
 def tree(partials: Blocks, reduced: Sequence[int], merge: Job, finish: Job) -> Blocks:
@@ -169,7 +184,15 @@ def chain(
             before = TaskRef((name, *(at | {along: at[along] + 1}).values()))
         at[along] = grid[along] - 1 - at[along]
         key = (name, *coordinates)
-        tasks[key] = resume.task(key, at, before)
+        tasks[key] = resume.task(key, at, along, before)
+
+    def gate_of(key: Any) -> Any:
+        at = list(key[1:])
+        at[along] += _READ_AHEAD
+        return (name, *at) if at[along] < grid[along] else None
+
+    if grid[along] > _READ_AHEAD:
+        tasks = _reread(name, tasks, resume, gate_of)
     ends = [1 if dim == along else count for dim, count in enumerate(grid)]
     last = stack(name, ends, tasks, resume.sources())
     return _level(last, dict.fromkeys(reduced, 1), finish, is_last=True)
@@ -192,6 +215,17 @@ def _level(below: Blocks, box: Mapping[int, int], job: Job, *, is_last: bool) ->
         tasks[key] = job.task(key, dict(enumerate(coordinates)), counts, List(*parts))
     grid = [len(groups[dim]) for dim in dims]
     return stack(name, grid, tasks, [below, *job.sources()])
+
+
+def _reread(name: str, tasks: Tasks, job: Job, gate_of: Callable[[Any], Any]) -> Tasks:
+    """It leaves alone the blocks that several tasks read."""
+    own = [x for x in job.sources() if math.prod(x.grid) == len(tasks) > 1]
+    sources = {blocks.name: blocks.graph for blocks in own if not blocks.is_inlined}
+    return reread(_renamed(name, "read"), tasks, sources, gate_of) if sources else tasks
+
+
+def _renamed(name: str, label: str) -> str:
+    return f"reduc-{label}-{name.rpartition('-')[2]}"
 
 
 def _fan_in() -> int:

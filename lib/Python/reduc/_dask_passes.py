@@ -8,8 +8,7 @@ from typing import Any
 
 from . import _core, _dask_tasks
 from ._dask_bins import OpenBins
-from ._dask_layers import Blocks, Chunks, Job, Placed, chain, each, tree
-from ._dask_rereading import reread
+from ._dask_layers import Blocks, Chunks, Job, Placed, chain, each, each_after, tree
 from ._dask_tasks import Work
 from ._dask_values import UNCUT, Reads, Use, Value, made_whole, unify
 from ._lazy import LazyKeys
@@ -56,10 +55,11 @@ class Stage:
     def grid(self) -> tuple[int, ...]:
         return tuple(map(len, self.chunks))
 
-    def joins(self, other: Stage) -> bool:
+    def joins(self, other: Stage, are_related: bool) -> bool:
         """Whether one task should run both, so that their chunks are not kept."""
-        forms = [(x.grid, x.reduced, x.order == "fold") for x in (self, other)]
-        return forms[0] == forms[1] and not self._reads().isdisjoint(other._reads())
+        if (self.grid, self.reduced) != (other.grid, other.reduced):
+            return False
+        return are_related or not self._layers().isdisjoint(other._layers())
 
     def work(self, reads: Reads, *, inputs: bool, inits: bool) -> Work:
         own = reads.add(self.inputs if inputs else ())
@@ -98,49 +98,35 @@ class Stage:
     def _dim_of(self, scalar: int) -> int:
         return self._first_bins + scalar - (len(self.scalars) - self.call.num_sizes)
 
-    def _reads(self) -> set[str]:
+    def _layers(self) -> set[str]:
+        """Those that its chunks come from."""
         sources = [use.value.source for use in self.inputs]
-        return {x.blocks.name for x in sources if x and x.blocks.grid}
+        graphs = [x.blocks.graph for x in sources if x and x.blocks.grid]
+        return {name for graph in graphs for name in graph.layers}
 
 
 def run_pass(stages: Sequence[Stage]) -> Blocks:
     """A block of outputs for each chunk of the kept dims."""
     first = stages[0]
     grid, reduced = dict(enumerate(first.grid)), first.reduced
-    anew = _rereadings(stages)
 
     def job(function: Callable[..., Any], *, inputs: bool, inits: bool) -> Job:
         reads = Reads()
         works = tuple(x.work(reads, inputs=inputs, inits=inits) for x in stages)
-        blocks = [
-            x._replace(blocks=anew.get(x.blocks.name, x.blocks)) for x in reads.blocks
-        ]
-        return Job(function, (works,), blocks)
+        return Job(function, (works,), reads.blocks)
 
     if all(grid[dim] == 1 for dim in reduced):
         kept = {dim: count for dim, count in grid.items() if dim not in reduced}
         return each(job(_dask_tasks.run, inputs=True, inits=True), kept)
     finish = job(_dask_tasks.finish, inputs=False, inits=True)
-    if first.order == "fold":
+    if any(stage.order == "fold" for stage in stages):
         resume = job(_dask_tasks.resume, inputs=True, inits=True)
         return chain(first.grid, reduced, resume, finish)
-    partials = each(job(_dask_tasks.reduce, inputs=True, inits=False), grid)
+    reduce = job(_dask_tasks.reduce, inputs=True, inits=False)
+    # Bins that wait for a lazy number, such as a range, likely follow a pass over the
+    # same chunks.
+    numbers = [blocks for blocks in reduce.sources() if not blocks.grid]
+    is_second = numbers and any(stage.num_bins for stage in stages)
+    partials = each_after(reduce, grid, numbers) if is_second else each(reduce, grid)
     merge = job(_dask_tasks.merge, inputs=False, inits=False)
     return tree(partials, reduced, merge, finish)
-
-
-def _rereadings(stages: Sequence[Stage]) -> dict[str, Blocks]:
-    """Bins that wait for a lazy number, as for a range, likely follow a pass over the
-    same chunks. Those are then read again, by name."""
-    awaited: dict[str, Blocks] = {}
-    chunked: dict[str, Blocks] = {}
-    for stage in stages:
-        for use in stage.inputs + stage.scalars if stage.num_bins else ():
-            if source := use.value.source:
-                blocks = source.blocks
-                if not use.value.chunks:
-                    awaited[blocks.name] = blocks
-                elif math.prod(blocks.grid) > 1:
-                    chunked[blocks.name] = blocks
-    ends = list(awaited.values())
-    return {name: reread(x, ends) for name, x in chunked.items()} if ends else {}

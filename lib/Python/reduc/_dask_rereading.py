@@ -1,71 +1,81 @@
-"""Chunks that are made anew for a second pass, so that Dask need not hold them all."""
+"""Chunks that are made when they are needed, so that Dask need not hold them all.
+
+Dask starts any task whose inputs are there. So a reader that must wait, for an earlier
+pass or for the link before it in a chain, gets copies of the tasks that make its chunks,
+and those wait too.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dask._task_spec import convert_legacy_graph
+from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, Task, TaskRef
-from dask.tokenize import tokenize
 
-from ._dask_layers import Blocks, stack
+Tasks = dict[Any, Any]
 
 
-def reread(blocks: Blocks, awaited: Sequence[Blocks]) -> Blocks:
-    """The same blocks, each from a copy of its own tasks that starts after `awaited`.
+def reread(
+    name: str,
+    readers: Tasks,
+    sources: Mapping[str, HighLevelGraph],
+    gate_of: Callable[[Any], Any],
+) -> Tasks:
+    """The readers, and copies of what each needs of the named `sources`. Those start
+    after the key that is its gate, if it has one.
 
-    It gives up on those that are stored, that share computed inputs as in a shuffle, or
-    whose tasks have annotations to lose.
+    Nothing changes if the chunks are stored, share computed inputs as in a shuffle, or
+    have annotations to lose.
     """
-    if blocks.is_inlined or any(x.annotations for x in blocks.graph.layers.values()):
-        return blocks
-    graph = convert_legacy_graph(dict(blocks.graph))
-    keys: list[Any] = [
-        (blocks.name, *coordinates) for coordinates in blocks.coordinates()
+    whole = HighLevelGraph.merge(*sources.values())
+    if any(layer.annotations for layer in whole.layers.values()):
+        return readers
+    graph = convert_legacy_graph(dict(whole))
+    wanted = [
+        [key for key in reader.dependencies if key[0] in sources]
+        for reader in readers.values()
     ]
-    if (lineages := _lineages(graph, keys)) is None:
-        return blocks
-
-    # With one dependency, `distributed` still queues the copies as it does roots.
-    token = tokenize(blocks.name, [each.name for each in awaited])
-    ends = [TaskRef((each.name, *at)) for each in awaited for at in each.coordinates()]
-    name, gate = f"reduc-reread-{token}", f"reduc-await-{token}"
-    tasks: dict[Any, Task] = {gate: Task(gate, _wait, *ends)}
-    for key, lineage in zip(keys, lineages):
-        copy = (name, *key[1:])
-        made = Task.fuse(*[graph[each] for each in lineage], key=key)
-        tasks[copy] = Task(copy, _after, made, TaskRef(gate))
-    return stack(name, blocks.grid, tasks, [blocks, *awaited])
+    tasks = dict(readers)
+    for (key, reader), lineage in zip(readers.items(), _lineages(graph, wanted)):
+        gate = gate_of(key)
+        copies = {old: (f"{name}-{n}", *key[1:]) for n, old in enumerate(lineage)}
+        for old, new in copies.items():
+            tasks[new] = graph[old].substitute(copies, key=new)
+            if gate and copies.keys().isdisjoint(graph[old].dependencies):
+                tasks[new] = Task(new, _after, tasks[new], TaskRef(gate))
+        tasks[key] = reader.substitute(copies)
+    return tasks
 
 
-def _lineages(graph: Mapping[Any, Any], keys: list[Any]) -> list[list[Any]] | None:
-    """For each key, the tasks that only it needs. None if they cannot be copied."""
-    owners: dict[Any, Any] = {}
-    lineages = []
-    shared: set[Any] = set()
-    for key in keys:
-        lineage, pending = [], [key]
-        while pending:
-            each = pending.pop()
-            if each not in graph or isinstance(graph[each], DataNode):
-                continue
-            if each not in owners:
-                owners[each] = key
-                lineage.append(each)
-                pending += graph[each].dependencies
-            elif owners[each] != key:
-                if graph[each].dependencies:
-                    return None
-                shared.add(each)
-        lineages.append(lineage)
-    own = [[each for each in lineage if each not in shared] for lineage in lineages]
-    return own if all(key in lineage for key, lineage in zip(keys, own)) else None
-
-
-def _wait(*awaited: Any) -> None:
+def wait(*awaited: Any) -> None:
     pass
 
 
-def _after(block: Any, gate: None) -> Any:
+def _lineages(graph: Tasks, wanted: Sequence[list[Any]]) -> list[list[Any]]:
+    """For each list of keys, the tasks that only it needs, if they can be copied."""
+    owners: dict[Any, int] = {}
+    shared = set()
+    for owner, keys in enumerate(wanted):
+        pending = sorted(keys, key=str)
+        while pending:
+            key = pending.pop()
+            if key not in graph or isinstance(graph[key], DataNode):
+                continue
+            if key not in owners:
+                owners[key] = owner
+                pending += sorted(graph[key].dependencies, key=str)
+            elif owners[key] != owner:
+                if graph[key].dependencies:
+                    return []
+                shared.add(key)
+    lineages: list[list[Any]] = [[] for _ in wanted]
+    for key, owner in owners.items():
+        if key not in shared:
+            lineages[owner].append(key)
+    return lineages
+
+
+def _after(block: Any, gate: Any) -> Any:
     return block

@@ -55,11 +55,11 @@ def reduce(works: Works, *blocks: Any) -> Partials:
     return [_Runner(work, blocks).reduce(None) for work in works]
 
 
-def resume(works: Works, before: Partials | None, *blocks: Any) -> Partials:
-    """Continues folds."""
+def resume(works: Works, dim: int, before: Partials | None, *blocks: Any) -> Partials:
+    """A link of a chain along `dim`, which other steps may share with a fold."""
     if before is None:
         return reduce(works, *blocks)
-    return [_Runner(work, blocks).reduce(x) for work, x in zip(works, before)]
+    return [_Runner(work, blocks).resume(x, dim) for work, x in zip(works, before)]
 
 
 def merge(
@@ -174,6 +174,11 @@ class _Runner(Reader):
             before and self._open(before),
         )
         return Partial(self._deliver(fields), space, labels, has_keys)
+
+    def resume(self, before: Partial, dim: int) -> Partial:
+        if self._step.order == "fold":
+            return self.reduce(before)
+        return self.merge([before, self.reduce(None)], [(dim, 2)])
 
     def merge(self, partials: Partials, box: Sequence[tuple[int, int]]) -> Partial:
         if len(partials) == 1:

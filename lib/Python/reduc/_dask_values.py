@@ -109,7 +109,8 @@ class Reads:
         if placed := use.placed():
             key = placed.blocks.name, placed.dims
             place = self._places.setdefault(key, len(self.blocks))
-            self.blocks[place : place + 1] = [placed]
+            if place == len(self.blocks):
+                self.blocks.append(placed)
         chunks = use.value.chunks
         rank = len(chunks) + use.padding
         unsized = [dim - rank for dim, sizes in enumerate(chunks) if is_unknown(sizes)]
@@ -144,13 +145,18 @@ def made_whole(
 
 
 def deliver(
-    values: Sequence[Value], meta: Any, unit: int | None = None, kind: Kind = Kind.NUMPY
+    values: Sequence[Value],
+    meta: Any,
+    unit: int | None = None,
+    kind: Kind = Kind.NUMPY,
+    checks: Sequence[Value] = (),
 ) -> Any:
-    """A Dask array of a value, which may be followed by its mask."""
+    """A Dask array of a value, which may be followed by its mask. It waits for `checks`."""
     dims = range(len(values[0].chunks))
     uses = [Use.broadcast(value, len(value.chunks), dims) for value in values]
     chunks, reads = unify(uses, len(dims)), Reads()
     arguments = reads.add(use.cut(chunks) for use in uses), unit, kind
+    reads.add(Use(check, ()) for check in checks)
     job = Job(_dask_tasks.deliver, arguments, reads.blocks)
     return each(job, dict(enumerate(map(len, chunks)))).to_array(chunks, meta)
 

@@ -149,7 +149,7 @@ class Table(Call):
         return [lazy for lazy in lazies if lazy.is_open]
 
     def result(self, node: Node, out: Any = None) -> Any:
-        if self._arguments and out is not None:
+        if self._arguments and out is not None and not self.is_lazy:
             node = Node(self._evaluate([node])[0])
         return super().result(node, out)
 
