@@ -127,11 +127,11 @@ class Graph:
                 keys.labels = _labels(part, blocks)
 
     def _open_keys(self, call: _core.StepCall) -> dict[int, tuple[LazyKeys, int]]:
-        stand_ins = {keys.stand_in: keys for keys in self._open}
+        stand_ins = {keys.stand_in.address: keys for keys in self._open}
         found = {}
-        for place in range(len(call.scalars) - call.num_sizes, len(call.scalars)):
-            size = self._described[call.scalars[place]].given
-            if size and (keys := stand_ins.get(int(size.to_numpy()))):
+        for place, scalar in enumerate(call.scalars):
+            size = self._described[scalar].given
+            if size and (keys := stand_ins.get(size.address)):
                 inputs = [self._described[x].given for x, _ in call.inputs]
                 tokens = [given and _core.token_of(given) for given in inputs]
                 found[place] = keys, tokens.index(keys.tokens.values)

@@ -84,7 +84,7 @@ class Placed(NamedTuple):
         pairs = zip(self.dims, self.blocks.grid)
         own = [coordinates[dim] if count > 1 else 0 for dim, count in pairs]
         name, _, graph, is_inlined = self.blocks
-        key = (name, *own)
+        key: Any = (name, *own)
         return graph.layers[name][key] if is_inlined else TaskRef(key)
 
 
@@ -105,8 +105,10 @@ class Job(NamedTuple):
         return Task(key, self.function, *self.arguments, *middle, *blocks)
 
     def tasks(self, name: str, grid: Mapping[int, int]) -> Tasks:
-        keys = [(name, *at) for at in itertools.product(*map(range, grid.values()))]
-        return {key: self.task(key, dict(zip(grid, key[1:]))) for key in keys}
+        every = itertools.product(*map(range, grid.values()))
+        return {
+            (name, *at): self.task((name, *at), dict(zip(grid, at))) for at in every
+        }
 
     def sources(self) -> list[Blocks]:
         return [read.blocks for read in self.reads]

@@ -77,7 +77,7 @@ class Operands:
 def _read_together(columns: Sequence[Any]) -> tuple[Blocks, Sequence[Hashable]]:
     """Blocks that hold them all, and the place of each in a block."""
     import dask.dataframe as dd
-    from dask.dataframe.dask_expr import new_collection
+    from dask._collections import new_collection
 
     grid = (columns[0].npartitions,)
     frame, *others = {x._name: x for x in map(_frame_of, columns)}.values()
