@@ -134,7 +134,7 @@ TEST_P(GpuTeams, ShortRowsAndColumns) {
 
 TEST_P(GpuTeams, ColumnsOfEveryWidthOfTeam) {
   for (int64_t columns : {8, 12, 20, 132, 33})
-    for (int64_t rows : {19, 300})
+    for (int64_t rows : {19, 40, 300})
       EXPECT_TRUE(reduces(drawTied(Float32, {rows, columns}), {0}));
   for (int width : {8, 32})
     expectOfTeams("threads, " + std::to_string(width) + " apart");

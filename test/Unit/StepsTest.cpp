@@ -251,6 +251,14 @@ TEST(Steps, FloatSumsDoNotDriftOverManyChunks) {
       holdsScalar(step.finish(whole, {})[0], DType::Float32, 0x1p24 + 1000));
 }
 
+TEST(Steps, BinsOfFloat32AddInFloat64) {
+  Array x = make(DType::Float32, {0x1p24, 1, 1, 1, 1, 1, 1});
+  Expr total = groupby(filled(DType::Int32, {7}, 0), agg::sum(x), 1);
+  for (uint64_t seed = 0; seed < 3; ++seed)
+    EXPECT_TRUE(
+        holds(inChunks({total}, seed)[0], DType::Float32, {1}, {0x1p24 + 6}));
+}
+
 TEST(Steps, OnlyEmptyChunksHaveNoMaximum) {
   Array none = make(DType::Int32, Reals{});
   Step step = stepOf(max(Expr(iota(DType::Int32, {3}))));
