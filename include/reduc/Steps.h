@@ -93,7 +93,8 @@ struct Steps {
   };
 
   std::vector<Value> values;
-  /// Each comes after those that it reads from.
+  /// Each comes after those that it reads from. One whose results nothing reads
+  /// is a check, and must run too.
   std::vector<Call> calls;
   /// For each expression.
   std::vector<Result> results;

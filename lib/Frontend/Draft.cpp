@@ -78,10 +78,6 @@ Expr onlyResult(const std::vector<Expr> &results, std::string_view plural) {
 
 Expr ownSize(const Expr &size) {
   const Node &node = size.node();
-  // By its address, an engine can tell which scalar of a step this size is.
-  if (const auto *array = node.as<Array>();
-      array && array->dtype() == DType::Int64 && !array->isWritable())
-    return size;
   if (const auto *array = node.as<Array>();
       array && !array->device() && Signature::of(node).isScalar() &&
       !isFloat(array->dtype()) && array->dtype() != DType::Bool)

@@ -87,6 +87,10 @@ Values PartialState::combineAny(Emitter &b, ValueRange left,
   return b.select(left[0], ifLeft, right);
 }
 
+void PartialState::keepThosePresent(ReducerOp over) {
+  endOf(over.getMap()).getKeepMutable().assign(yielded(over.getMap())[0]);
+}
+
 void PartialState::fillMap(Emitter &b, Region &region, Value origin,
                            Body wrap) const {
   b.fill(region, scalarTypes(op.getInputs().getTypes()),

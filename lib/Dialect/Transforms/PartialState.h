@@ -26,6 +26,9 @@ public:
   /// Gives `whole`, whose `map` yields such states, the op's other regions.
   void concludeIn(Emitter &b, ReducerOp whole) const;
 
+  /// Makes such a `map` skip the states that are not there.
+  static void keepThosePresent(ReducerOp over);
+
   /// Fills `region` with the op's `map`, whose state goes through `wrap`.
   void fillMap(Emitter &b, mlir::Region &region, mlir::Value origin,
                Body wrap) const;

@@ -195,7 +195,7 @@ private:
              auto [left, right] = renumber(given.take_front(2), elements);
              return b.select(elements.back(), right, left);
            });
-    keepThosePresent(best);
+    PartialState::keepThosePresent(best);
     if (!op.getBeats().empty())
       b.fill(best.getBeats(), types, types,
              [&](ValueRange left, ValueRange right) {
@@ -207,10 +207,6 @@ private:
                                  [&](Type type) { return b.zero(type); });
     });
     return best.getResults();
-  }
-
-  static void keepThosePresent(ReducerOp over) {
-    endOf(over.getMap()).getKeepMutable().assign(yielded(over.getMap())[0]);
   }
 
   /// A reduction of one element, or of none, has every rule for init, for no
@@ -239,7 +235,7 @@ private:
     // Where a state is sure, it could otherwise be an error for it to be
     // vacant.
     if (op.isBinned() || op.getKeep() || !op.getInits().empty())
-      keepThosePresent(last);
+      PartialState::keepThosePresent(last);
     state.concludeIn(b, last);
     return last.getResults();
   }

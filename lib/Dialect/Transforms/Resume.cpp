@@ -2,15 +2,15 @@
 // reduction that is to go on with the next chunk becomes a bin, behind the
 // reduction itself wherever a chunk can be reduced on its own:
 //
-//   %count, %state = reduc.reduce %chunk keepdims     map, combine
-//   %results       = reduc.bin %count, %state         init, combine, finish
+//   %state   = reduc.reduce %chunk keepdims     map, combine
+//   %results = reduc.bin %state                 init, combine, finish
 
 #include "reduc/Dialect/Passes.h"
 
-#include "Dialect/IR/Tensors.h"
 #include "Dialect/Transforms/Host.h"
+#include "Dialect/Transforms/Kernel.h"
 #include "Dialect/Transforms/Maps.h"
-#include "Dialect/Transforms/Reducer.h"
+#include "Dialect/Transforms/PartialState.h"
 #include "reduc/Plan/Stream.h"
 
 using namespace mlir;
@@ -41,77 +41,30 @@ void binEachElement(ReducerOp op) {
     to.takeBody(from);
 }
 
-/// Gives a count and then the state, each with the rank of the inputs.
-ReduceOp reduceChunk(Emitter &b, ReducerOp op) {
+void binEachChunk(ReducerOp op) {
+  Emitter b(op);
+  PartialState state(op, /*inOrder=*/false);
   plan::Ints shape;
   for (int64_t dim : llvm::seq(op.getRank()))
     shape.push_back(op.getReducedDims() >> dim & 1 ? 1 : plan::kDynamic);
-  auto state = op.getStateTypes();
-  SmallVector<Type> types{RankedTensorType::get(shape, b.getI64Type())};
-  for (Type field : state)
-    types.push_back(RankedTensorType::get(shape, field));
-
+  auto types = llvm::map_to_vector(state.types(), [&](Type field) -> Type {
+    return RankedTensorType::get(shape, field);
+  });
   auto chunk = b.make<ReduceOp>(types, op.getInputs(), ValueRange(),
                                 op.getDims(), /*keepdims=*/true);
-  chunk.setOrder(op.getOrder());
-  chunk.setLength(op.getLength());
-  IRMapping copies;
-  op.getCombine().cloneInto(&chunk.getCombine(), copies);
-  chunk.getMap().takeBody(op.getMap());
-  chunk.getAnchor().takeBody(op.getAnchor());
-  chunk.getTerms().takeBody(op.getTerms());
-  chunk.getClose().takeBody(op.getClose());
-  b.fill(chunk.getFinish(), state, [&](ValueRange last) {
-    return concat(b.make<CountOp>().getResult(), last);
-  });
-  b.fill(chunk.getEmpty(), {}, [&](ValueRange) {
-    return llvm::map_to_vector(
-        types, [&](Type type) { return b.zero(scalarType(type)); });
-  });
-  return chunk;
-}
+  state.reduceInto(b, chunk, /*origin=*/nullptr);
 
-void binEachChunk(ReducerOp op) {
-  Emitter b(op);
-  plan::Ints positions = positionFields(op);
-  for (int64_t &field : positions)
-    ++field;
-  // It could not be inferred once the regions have moved.
-  op.setOrder(op.getEffectiveOrder());
-  ReduceOp chunk = reduceChunk(b, op);
   BinOp bin = oneBinLike(b, op, chunk.getResults());
-  bin.setPositions(positions);
-  SmallVector<Type> state(yielded(chunk.getFinish()).getTypes());
-
-  Value hasElements;
-  b.fill(bin.getMap(), state, [&](ValueRange given) {
-    hasElements = b.isNonzero(given[0]);
+  bin.setOrder(op.getEffectiveOrder());
+  bin.setPositions(state.positions());
+  b.fill(bin.getMap(), state.types(), [&](ValueRange given) {
     Values fields(given);
-    for (int64_t field : positions)
+    for (int64_t field : state.positions())
       fields[field] = b.add(b.make<PositionOp>(), fields[field]);
     return fields;
   });
-  endOf(bin.getMap()).getKeepMutable().assign(hasElements);
-  b.fill(bin.getCombine(), state, state,
-         [&](ValueRange left, ValueRange right) {
-           Value count = b.add(left[0], right[0]);
-           return concat(count, b.apply(op.getCombine(), left.drop_front(),
-                                        right.drop_front()));
-         });
-  b.fill(bin.getFinish(), state, [&](ValueRange last) {
-    return applyWithIndex<CountOp>(op.getFinish())(b, last.drop_front(),
-                                                   last[0]);
-  });
-  if (!op.getInits().empty())
-    b.fill(bin.getLift(), scalarTypes(op.getInits().getTypes()),
-           [&](ValueRange inits) {
-             Value count = b.index(0);
-             return concat(count, op.getLift().empty()
-                                      ? Values(inits)
-                                      : b.apply(op.getLift(), inits));
-           });
-  bin.getEmpty().takeBody(op.getEmpty());
-  bin.getVacant().takeBody(op.getVacant());
+  PartialState::keepThosePresent(bin);
+  state.concludeIn(b, bin);
 }
 
 LogicalResult resume(func::FuncOp function, unsigned chunks) {
@@ -134,6 +87,7 @@ LogicalResult resume(func::FuncOp function, unsigned chunks) {
     standsAlone ? binEachChunk(op) : binEachElement(op);
     op.erase();
   }
+  simplify(function);
   raiseMaps(function);
   return success();
 }
