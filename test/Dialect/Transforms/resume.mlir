@@ -3,19 +3,18 @@
 // RUN: reduc-opt %s --split-input-file --reduc-resume --verify-diagnostics \
 // RUN:   | FileCheck %s --implicit-check-not='= reduc.reduce' --implicit-check-not='= reduc.bin'
 
-// A chunk is reduced on its own to a count and a state. Init and finish move
-// to the bin, so that they apply once.
+// A chunk is reduced on its own to a state, if it has one, and a sum stays in
+// float64. Init and finish move to the bin, so that they apply once.
 // CHECK-LABEL: @norms(
-// CHECK:       %[[CHUNK:.+]]:2 = reduc.reduce %arg0 dims [0] keepdims commutative{{$}}
+// CHECK:       %[[CHUNK:.+]]:2 = reduc.reduce %arg0 dims [0] keepdims{{$}}
 // CHECK-NEXT:    map { math.absf }
 // CHECK-NEXT:    combine { arith.addf }
-// CHECK:           reduc.count
-// CHECK:         -> tensor<1x?xi64>, tensor<1x?xf32>
+// CHECK:         -> tensor<1x?xi1>, tensor<1x?xf64>
 // CHECK:       = reduc.bin %[[CHUNK]]#0, %[[CHUNK]]#1 dims [0] commutative init(%arg1 : f32)
-// CHECK:         map(%[[COUNT:.+]]: i64, %[[SUM:.+]]: f32) {
-// CHECK:           %[[ANY:.+]] = arith.cmpi ne, %[[COUNT]],
-// CHECK:           reduc.yield %[[COUNT]], %[[SUM]] if %[[ANY]]
+// CHECK:         map(%[[ANY:.+]]: i1, %[[SUM:.+]]: f64) {
+// CHECK-NEXT:      reduc.yield %[[ANY]], %[[SUM]] if %[[ANY]]
 // CHECK:         finish
+// CHECK-NEXT:      arith.truncf
 // CHECK-NEXT:      math.sqrt
 func.func @norms(%a: tensor<?x?xf32>, %start: f32) -> tensor<?xf32> {
   %r = reduc.reduce %a dims [0] init(%start : f32) map { math.absf } combine { arith.addf }
@@ -29,7 +28,7 @@ func.func @norms(%a: tensor<?x?xf32>, %start: f32) -> tensor<?xf32> {
 // CHECK-LABEL: @last_position(
 // CHECK:       = reduc.reduce
 // CHECK:       = reduc.bin
-// CHECK-NEXT:    map(%{{.+}}: i64, %[[OWN:.+]]: i64) {
+// CHECK-NEXT:    map(%{{.+}}: i1, %[[OWN:.+]]: i64) {
 // CHECK:           %[[START:.+]] = reduc.position
 // CHECK:           arith.addi %[[START]], %[[OWN]]
 // CHECK:         positions = array<i64: 1>
