@@ -3,6 +3,7 @@
 import functools
 import operator
 import pickle
+import textwrap
 import threading
 
 import dask
@@ -68,6 +69,12 @@ def test_a_sum_is_not_rounded_between_chunks(dtype, first):
         assert computed(reduc.sum(cut(values, (1,) * 33))) == first + 32
 
 
+def test_bins_of_float32_add_in_float64():
+    values = cut(np.float32([2**24, 1, 3e38, 3e38, 1, -3e38]), (4, 2))
+    totals = reduc.groupby(np.array([0, 0, 1, 1, 0, 1]), agg.sum(values))
+    assert_same_bits(computed(totals), np.float32([2**24 + 2, 3e38]))
+
+
 def test_a_variance_is_stable_across_chunks():
     assert_allclose(computed(reduc.var(cut(1e9 + np.arange(3), (1, 1, 1)))), 2 / 3)
     values = np.random.default_rng(0).normal(290, 0.01, 20_000).astype("f4")
@@ -118,6 +125,15 @@ def test_a_fold_starts_from_its_init_and_goes_left_to_right():
     ones = cut(np.ones(17, int), (0, 5, 0, 11, 1))
     assert computed(reduc.mapreduce(None, operator.sub, ones, initial=0)) == -17
     assert computed(reduc.mapreduce(None, operator.sub, ones)) == -15
+
+
+def test_a_long_fold_reads_each_chunk_once():
+    loads = Loads()
+    x = cut(GRID.ravel(), (3,) * 70, load=loads)
+    reducers = IN_ORDER["fold"], IN_ORDER["argmin"]
+    lazy, eager = (reduc.reduce([f(y) for f in reducers]) for y in (x, GRID))
+    assert computed(lazy) == eager
+    assert len(loads.chunks) == 70
 
 
 def test_init_counts_once():
@@ -307,13 +323,12 @@ NAMED = """
 
 
 def test_names_depend_on_the_call_and_on_nothing_else(fresh_python):
-    def names(order, seed):
-        source = f"print(*[call().name for call in CALLS[::{order}]][::{order}])"
-        return fresh_python(NAMED, source, PYTHONHASHSEED=seed).split()
-
-    first = names(1, "1")
-    assert len(set(first)) == len(first)
-    assert first == names(-1, "2")
+    scope = {}
+    exec(textwrap.dedent(NAMED), scope)
+    names = [call().name for call in scope["CALLS"]]
+    assert len(set(names)) == len(names)
+    elsewhere = fresh_python(NAMED, "print(*[call().name for call in CALLS[::-1]])")
+    assert elsewhere.split() == names[::-1]
 
 
 def test_equal_calls_share_their_tasks():
@@ -340,6 +355,9 @@ def test_only_the_synchronous_scheduler_gets_reduc_s_threads(monkeypatch):
 
 ROW = cut(np.arange(4.0), (1, 3))
 UNSIZED = cut(np.arange(4.0), (1, 3), unknown=[0])
+KEYS = ROW.astype(int)
+diagonal = functools.partial(reduc.points, ROW, ROW, width=2, height=2)
+count_into = reduc.jit(lambda keys, size: reduc.groupby(keys, agg.count(), size))
 
 
 @pytest.mark.parametrize(
@@ -351,6 +369,7 @@ UNSIZED = cut(np.arange(4.0), (1, 3), unknown=[0])
         (lambda: reduc.sum(dask.delayed(np.ones)(3)), TypeError, "Delayed"),
         (lambda: reduc.sum(ROW.astype(complex)), TypeError, "complex"),
         (lambda: reduc.Accumulator(reduc.sum).update(ROW), TypeError, "Dask"),
+        (lambda: count_into(KEYS, KEYS.max()), ValueError, "number of bins"),
         (lambda: reduc.sum(ROW, axis=1), np.exceptions.AxisError, "1"),
         (lambda: reduc.ifelse(ROW, np.ones(3), 0), ValueError, r"\(4\), \(3\)"),
         (lambda: reduc.ifelse(UNSIZED, ROW, 0), ValueError, "compute_chunk_sizes"),
@@ -370,7 +389,9 @@ def test_a_mistake_in_the_arguments_is_raised_at_once(call, error, message):
     "call, error, message",
     [
         (lambda: reduc.nanargmax(ROW * nan), ValueError, "NaN"),
-        (lambda: reduc.groupby(ROW.astype(int), agg.count(), 3), ValueError, "past"),
+        (lambda: diagonal(x_scale="log"), ValueError, "log axis"),
+        (lambda: diagonal(y_range=(ROW.max(), ROW.min())), ValueError, "must ascend"),
+        (lambda: count_into(KEYS, 3), ValueError, "past"),
         (
             lambda: reduc.ifelse(UNSIZED, cut(np.ones(4), (3, 1), unknown=[0]), 0),
             ValueError,

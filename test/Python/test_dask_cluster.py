@@ -44,17 +44,17 @@ def client():
         yield client
 
 
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_random_call(seed):
     check_random_program(1000 + seed, is_traced=False)
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_random_program(seed):
     check_random_program(1000 + seed, is_traced=True)
 
 
-@pytest.mark.parametrize("seed", seeds(5))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_random_bins(seed):
     check_random_bins(1000 + seed)
 

@@ -187,6 +187,19 @@ def test_unknown_categories_come_in_order_of_first_mention(fan_in):
     assert_array_equal(result["fold"], [29, 14, 3, -1, 8])
 
 
+def test_open_categories_under_bins_of_the_same_number():
+    frame = FRAME.assign(half=FRAME.byte % 2, third=FRAME.byte % 3)
+
+    def call(data):
+        reducer = agg.by("half", agg.by("third", agg.where(agg.last("value"))))
+        return (
+            reduc.groupby("half", reducer, 2, data=data),
+            reduc.points("x", "y", reducer, data=data, width=2, height=2, **RANGES),
+        )
+
+    assert_as_in_memory(call, partitioned(frame, SIZES), frame)
+
+
 def test_a_size_leaves_room_for_unknown_categories():
     lazy = by_kind(*DIFFERING)
     counts = reduc.groupby("kind", agg.count(), 6, data=lazy)

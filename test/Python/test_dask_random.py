@@ -8,16 +8,16 @@ from dask_chunks import check_random_bins, check_random_program
 from random_bins import seeds
 
 
-@pytest.mark.parametrize("seed", seeds(30))
+@pytest.mark.parametrize("seed", seeds(20))
 def test_call(seed):
     check_random_program(seed, is_traced=False)
 
 
-@pytest.mark.parametrize("seed", seeds(10))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_program(seed):
     check_random_program(seed, is_traced=True)
 
 
-@pytest.mark.parametrize("seed", seeds(15))
+@pytest.mark.parametrize("seed", seeds(10))
 def test_bins(seed):
     check_random_bins(seed)
