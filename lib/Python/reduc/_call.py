@@ -168,7 +168,7 @@ class Call:
         fill: Any = None,
     ) -> _core.Options:
         """A time in `initial` or `fill` takes the unit of `like`."""
-        is_ddof_traced = type(ddof) is not int and is_computed(ddof)
+        is_ddof_traced = is_computed(ddof)
         return _core.Options(
             to_dims(axis),
             bool(keepdims),
@@ -271,6 +271,8 @@ class Call:
 
 def is_computed(number: Any) -> bool:
     """Whether it is traced or lazy, and so has no value yet."""
+    if type(number) is int or type(number) is float:
+        return False
     return isinstance(number, Deferred) or is_lazy(number)
 
 

@@ -58,10 +58,10 @@ class Column:
 
     @property
     def is_lazy(self) -> bool:
-        value = self._value
-        return is_lazy(
-            getattr(value, "data", 0) if "xarray" in libraries_of(value) else value
-        )
+        if type(value := self._value) is np.ndarray:
+            return False
+        is_wrapped = "xarray" in libraries_of(value)
+        return is_lazy(getattr(value, "data", None) if is_wrapped else value)
 
     @property
     def is_in_pieces(self) -> bool:
@@ -108,9 +108,9 @@ class Column:
                 array = array if found == self.unit else in_unit(array, self.unit)
         except TypeError as error:
             raise self.explain(error) from None
-        if not isinstance(kind, Kind | Source):
-            raise TypeError("an Accumulator takes chunks in memory, not Dask's")
         if not isinstance(kind, Kind):
+            if not isinstance(kind, Source):
+                raise TypeError("an Accumulator takes chunks in memory, not Dask's")
             raise ValueError(
                 "rows that come in chunks, as an Accumulator's do, are reduced on the "
                 f"CPU, but an array is on cuda:{kind.device}"
