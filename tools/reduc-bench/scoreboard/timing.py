@@ -15,8 +15,6 @@ _TURN_SECONDS = 0.02
 # A peer this many times behind the fastest one cannot decide the ratio.
 _HOPELESS_LAG = 4
 _ROUNDS_PER_HOPELESS_TURN = 4
-# A peer's call longer than this sits out rounds in proportion, within a limit.
-_ROUND_SHARE_SECONDS = 0.2
 _MOST_ROUNDS_PER_TURN = 6
 _LONGEST_SPIN_SECONDS = 0.5
 
@@ -25,6 +23,8 @@ _LONGEST_SPIN_SECONDS = 0.5
 class Pace:
     batch_seconds: float  # Short calls are timed in batches at least this long.
     needs_idle_cores: bool
+    # A peer's call longer than this sits out rounds in proportion, within a limit.
+    round_share_seconds: float = 0.2
 
 
 @dataclass
@@ -44,10 +44,10 @@ class Stopwatch:
             else:
                 self.best = min(self.best, seconds / self.batch_size)
 
-    def rounds_per_turn(self, fastest_peer: float) -> int:
+    def rounds_per_turn(self, fastest_peer: float, share_seconds: float) -> int:
         if not self.is_rival or self.best == math.inf:
             return 1
-        rounds = min(math.ceil(self.best / _ROUND_SHARE_SECONDS), _MOST_ROUNDS_PER_TURN)
+        rounds = min(math.ceil(self.best / share_seconds), _MOST_ROUNDS_PER_TURN)
         hopeless = self.best > _HOPELESS_LAG * fastest_peer
         return rounds * _ROUNDS_PER_HOPELESS_TURN if hopeless else rounds
 
@@ -58,7 +58,8 @@ def take_turns(stopwatches: list[Stopwatch], rounds: int, pace: Pace) -> None:
             (s.best for s in stopwatches if s.is_rival), default=math.inf
         )
         for stopwatch in stopwatches:
-            if stopwatch.error or round_index % stopwatch.rounds_per_turn(fastest_peer):
+            period = stopwatch.rounds_per_turn(fastest_peer, pace.round_share_seconds)
+            if stopwatch.error or round_index % period:
                 continue
             if pace.needs_idle_cores:
                 _wait_for_idle_threads()

@@ -4,8 +4,8 @@ A peer's call takes seconds. So a small case warms the contenders up, and the re
 that are checked are those of a timed call.
 """
 
-import gc
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from ..arrays import Buffers
 from ..bins.cases import BinnedCase, Canvas
 from ..checking import find_mismatch
 from ..contenders import Contender, load_contenders, load_library
-from ..measure import Problem, pose, record, require_right
+from ..measure import Problem, pose, record
 from ..results import Row
 from ..timing import Pace, Stopwatch, take_turns
 from ..traversals import traversal_of
@@ -24,7 +24,9 @@ from .schedulers import Call, Scheduler, start
 from .stream import PARTITION_ROWS, measure_stream
 from .suites import STREAM
 
-_PACE = Pace(0, needs_idle_cores=False)
+_PACE = Pace(0, needs_idle_cores=False, round_share_seconds=1)
+# Each takes seconds of one core, and up to 4 GB.
+_POSED_AT_ONCE = 2
 _WARM_UP_EXTENT = 500
 # Dask chooses the workers that merge, and each must have compiled for that.
 _WARM_UP_CALLS = 3
@@ -48,17 +50,23 @@ def time_on_dask(
     cases = [(s, text) for s in suites if s != STREAM for text in suites[s]]
     with ExitStack() as stack:
         started = {n: stack.enter_context(start(n)) for n in schedulers if cases}
-        for suite, text in cases:
-            problem = pose(text)
+        for (suite, text), problem in zip(cases, _posed([text for _, text in cases])):
             libraries = ["reduc", *(peer for peer in peers if peer == _peer_of(text))]
             for name, scheduler in started.items():
                 with scheduler.current():
                     row = _measure(problem, libraries, scheduler, partitions, rounds)
-                gc.collect()  # Cycles hold on to the partitions.
                 yield f"{suite}, in {partitions} partitions {SCHEDULERS[name]}", row
     title = f"{STREAM}, in partitions of {PARTITION_ROWS} rows {SCHEDULERS['cluster']}"
     for text in suites.get(STREAM, []):
         yield title, measure_stream(text, rounds)
+
+
+def _posed(texts: list[str]) -> Iterator[Problem]:
+    """A few at a time, but never while another is timed."""
+    for first in range(0, len(texts), _POSED_AT_ONCE):
+        with ThreadPoolExecutor() as threads:
+            problems = threads.map(pose, texts[first : first + _POSED_AT_ONCE])
+        yield from problems
 
 
 def _measure(
@@ -86,11 +94,9 @@ def _measure(
 
     (*_, own), *others = entries
     reduc = watches[0]
-    try:
-        if not reduc.error:
-            require_right(own.outputs, problem.expected)
-    except AssertionError as error:
-        reduc.error = error
+    # A canvas gives datashader's types, so only the values are compared.
+    if not reduc.error and (mismatch := find_mismatch(own.outputs, problem.expected)):
+        reduc.error = AssertionError(mismatch)
     rivals = [
         (peer, c.spelling, not find_mismatch(call.outputs, problem.expected), watch)
         for (peer, c, call), watch in zip(others, watches[1:], strict=True)

@@ -19,10 +19,16 @@ _LONGEST_RELEASE_SECONDS = 10
 @dataclass
 class Scheduler:
     client: Any = None  # Without one, tasks run on Dask's threads in this process.
-    _persisted: set[Any] = field(default_factory=set)
+    _persisted: list[Any] = field(default_factory=list)
 
-    def current(self) -> Any:
-        return dask.config.set(scheduler=self.client or "threads")
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """What is persisted meanwhile is dropped at the end, whatever refers to it."""
+        with dask.config.set(scheduler=self.client or "threads"):
+            yield
+        if self.client:
+            self.client.cancel(self._persisted)
+            self._persisted = []
 
     def place(self, parts: list[Any]) -> list[Any]:
         """A `Delayed` for each. A cluster's workers get equal shares."""
@@ -35,14 +41,15 @@ class Scheduler:
         if self.client:
             futures = self.client.futures_of(persisted)
             import_module("distributed").wait(futures)
-            self._persisted |= {future.key for future in futures}
+            self._persisted += futures
         return persisted
 
     def settle(self) -> None:
         """Waits until a cluster holds only what was persisted. It lets go of a result
         some time after the call, and until then would answer that call from memory."""
         deadline = time.perf_counter() + _LONGEST_RELEASE_SECONDS
-        while self.client and not self._persisted.issuperset([*self.client.futures]):
+        keys = {future.key for future in self._persisted}
+        while self.client and not keys.issuperset([*self.client.futures]):
             if time.perf_counter() > deadline:
                 raise TimeoutError("the cluster still holds an earlier result")
             time.sleep(0.001)
