@@ -90,7 +90,7 @@ def points(
            [0, 0, 1]])
     """
     is_x_log, is_y_log = _is_log("x_scale", x_scale), _is_log("y_scale", y_scale)
-    scan = Scan("points", reducers, data, None, x, y, where)
+    scan = Scan("points", reducers, data, None, x, y, where, sizes=(width, height))
     x_node, y_node = scan.operand(scan.resolve(x)), scan.operand(scan.resolve(y))
     options = scan.options(where=scan.resolve(where), **checked("points", skipping))
     columns, rows = scan.integer(width), scan.integer(height)

@@ -147,8 +147,7 @@ class Call:
 
     def integer(self, value: Any) -> Node:
         """An extent, which is a run-time value and so may be traced."""
-        is_node = isinstance(value, (Deferred, Resolved))
-        return self.operand(value if is_node else _to_int64(value))
+        return self.operand(value if isinstance(value, Deferred) else _to_int64(value))
 
     def options(
         self,

@@ -1,7 +1,7 @@
 """A call on Dask collections, as a graph of tasks.
 
-The core takes the call apart into steps, on arrays with no memory. Here each step gets a
-partial result for each chunk, a tree of merges in order, and a finish.
+The core takes the call apart into steps, on arrays with no memory. Here each step gets
+a partial result for each chunk, a tree of merges in order, and a finish.
 """
 
 # mypy: allow-untyped-calls
@@ -73,9 +73,8 @@ class Graph:
         """A step that nothing reads is there to raise, and Dask must not cull it."""
         calls = self._steps.calls
         read = {x for call in calls for x in _operands_of(call)}
-        read.update(
-            x for result in self._steps.results for x in result[:2] if x is not None
-        )
+        for value, mask, _ in self._steps.results:
+            read |= {value} if mask is None else {value, mask}
         return [self._values[x.results[0]] for x in calls if read.isdisjoint(x.results)]
 
     def _run_ready(self, calls: list[_core.StepCall]) -> list[_core.StepCall]:
@@ -127,11 +126,11 @@ class Graph:
                 keys.labels = _labels(part, blocks)
 
     def _open_keys(self, call: _core.StepCall) -> dict[int, tuple[LazyKeys, int]]:
-        stand_ins = {keys.stand_in.address: keys for keys in self._open}
+        stand_ins = {keys.stand_in: keys for keys in self._open}
         found = {}
-        for place, scalar in enumerate(call.scalars):
-            size = self._described[scalar].given
-            if size and (keys := stand_ins.get(size.address)):
+        for place in range(len(call.scalars) - call.num_sizes, len(call.scalars)):
+            size = self._described[call.scalars[place]].given
+            if size and (keys := stand_ins.get(int(size.to_numpy()))):
                 inputs = [self._described[x].given for x, _ in call.inputs]
                 tokens = [given and _core.token_of(given) for given in inputs]
                 found[place] = keys, tokens.index(keys.tokens.values)
@@ -156,10 +155,8 @@ class Graph:
     def _with_last_pass_inlined(self, values: list[Value]) -> list[Value]:
         """If they all come from one, nothing else reads it."""
         sources = [value.source for value in values if isinstance(value.part, Output)]
-        if (
-            len(sources) < len(values)
-            or len({x and x.blocks.name for x in sources}) > 1
-        ):
+        names = {source and source.blocks.name for source in sources}
+        if len(sources) < len(values) or len(names) > 1:
             return values
         assert sources[0]
         source = sources[0]._replace(blocks=sources[0].blocks.inlined())

@@ -202,21 +202,21 @@ def chain(
 
 def _level(below: Blocks, box: Mapping[int, int], job: Job, *, is_last: bool) -> Blocks:
     name = job.name(below.name, dict(box))
-    groups = [
-        [range(start, min(start + step, count)) for start in range(0, count, step)]
-        for dim, count in enumerate(below.grid)
-        for step in [box.get(dim, 1)]
-    ]
+    groups = [_groups(count, box.get(dim, 1)) for dim, count in enumerate(below.grid)]
     dims = [dim for dim in range(len(groups)) if not (is_last and dim in box)]
     tasks = {}
-    for coordinates in itertools.product(*[range(len(each)) for each in groups]):
-        spans = [each[index] for each, index in zip(groups, coordinates)]
+    for coordinates in itertools.product(*[range(len(x)) for x in groups]):
+        spans = [x[index] for x, index in zip(groups, coordinates)]
         parts = [TaskRef((below.name, *part)) for part in itertools.product(*spans)]
         counts = tuple((dim, len(spans[dim])) for dim in sorted(box))
         key = (name, *[coordinates[dim] for dim in dims])
         tasks[key] = job.task(key, dict(enumerate(coordinates)), counts, List(*parts))
     grid = [len(groups[dim]) for dim in dims]
     return stack(name, grid, tasks, [below, *job.sources()])
+
+
+def _groups(count: int, size: int) -> list[range]:
+    return [range(count)[start : start + size] for start in range(0, count, size)]
 
 
 def _reread(name: str, tasks: Tasks, job: Job, gate_of: Callable[[Any], Any]) -> Tasks:

@@ -1,8 +1,8 @@
 """Chunks that are made when they are needed, so that Dask need not hold them all.
 
 Dask starts any task whose inputs are there. So a reader that must wait, for an earlier
-pass or for the link before it in a chain, gets copies of the tasks that make its chunks,
-and those wait too.
+pass or for the link before it in a chain, gets copies of the tasks that make its
+chunks, and those wait too.
 """
 
 from __future__ import annotations

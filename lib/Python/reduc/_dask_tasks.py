@@ -75,7 +75,7 @@ def merge(
 def finish(
     works: Works, box: Sequence[tuple[int, int]], parts: list[Partials], *blocks: Any
 ) -> list[Any]:
-    """The last merge. Each step's results are followed by the labels of its open bins."""
+    """The last merge. A step's results are followed by the labels of its open bins."""
     wholes = merge(works, box, parts, *blocks)
     return [_Runner(work, blocks).finish(x) for work, x in zip(works, wholes)]
 

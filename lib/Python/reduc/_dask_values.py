@@ -129,8 +129,8 @@ def unify(uses: Sequence[Use], rank: int) -> Chunks:
 def made_whole(
     chunks: Chunks, dims: Collection[int], spare: Iterable[int], width: int
 ) -> Chunks:
-    """With no cuts on `dims`, and enough on the `spare` ones to keep chunks of elements
-    of that `width` within Dask's limit."""
+    """With no cuts on `dims`, and enough on the `spare` ones to keep chunks of
+    elements of that `width` within Dask's limit."""
     whole = [(sum(x),) if dim in dims else x for dim, x in enumerate(chunks)]
     limit = parse_bytes(dask.config.get("array.chunk-size"))
     for dim in () if any(map(is_unknown, whole)) else spare:

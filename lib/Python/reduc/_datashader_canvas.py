@@ -83,10 +83,10 @@ def _points_on_reduc(
     x_axis = _Axis(translator.column(x), _scale_of(canvas.x_axis))
     y_axis = _Axis(translator.column(y), _scale_of(canvas.y_axis))
     layers = translator.layers(reduction.values if is_summary else [reduction])
-    operands = translator.operands
 
     width, height = canvas.plot_width, canvas.plot_height
     canvas.validate_size(width, height)
+    operands = translator.arguments(width, height)
     ranges: list[Any] = [canvas.x_range or None, canvas.y_range or None]
     if None in ranges:
         columns = [operands[axis.column.place] for axis in (x_axis, y_axis)]

@@ -67,6 +67,13 @@ class Translator:
             raise Unsupported
         return layers
 
+    def arguments(self, width: int, height: int) -> list[Any]:
+        """The operands, with a stand-in for each number of categories that is unknown."""
+        taken = {width, height, *(x for x in self.operands if isinstance(x, int))}
+        for keys in self.lazy_keys.values():
+            keys.choose_stand_in(taken)
+        return [x.stand_in if isinstance(x, LazyKeys) else x for x in self.operands]
+
     def column(self, name: Hashable, kinds: str = "iuf") -> Operand:
         operand, dtype = self._read(name)
         if dtype.kind not in kinds or dtype.type is np.longdouble:
@@ -100,11 +107,7 @@ class Translator:
             return self._uncategorized(reduction)
         codes, categories = self._categorize(reduction.categorizer)
         reducer, finish, labels = self._uncategorized(reduction.reduction)
-        size = (
-            categories.size_operand()
-            if isinstance(categories, LazyKeys)
-            else len(categories)
-        )
+        size = categories if isinstance(categories, LazyKeys) else len(categories)
         return Layer(
             Term(agg.by, (codes, reducer, self._operand(size))),
             finish,

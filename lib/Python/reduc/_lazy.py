@@ -113,14 +113,17 @@ class LazyKeys(Lazy):
             if (size := operator.index(size)) < 0:
                 raise ValueError(f"the number of bins is {size}, which is negative")
         self.size = size
-        #: If they are open, what the graph has in place of that. It is read-only, so the
-        #: steps keep its address, and it is not 1, which would broadcast.
-        self.stand_in = Array.from_numpy(np.broadcast_to(np.array(2), ()))
+        #: If they are open, what the graph has in place of that.
+        self.stand_in = 0
         #: If they are open, the labels that their bins turn out to have.
         self.labels: Any = None
 
-    def size_operand(self) -> Any:
-        return Resolved(Node(self.stand_in), None) if self.is_open else self.size
+    def choose_stand_in(self, taken: set[int]) -> int:
+        """Steps show a size only by its value, so it takes one that no other has."""
+        # One of 1 would broadcast.
+        self.stand_in = next(x for x in itertools.count(2) if x not in taken)
+        taken.add(self.stand_in)
+        return self.stand_in
 
     def operand(self) -> Resolved:
         return Resolved(Node(self.hollow), np.empty(0, self.dtype), self)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -107,7 +107,13 @@ class Scan(Table):
     __slots__ = ("aggregates", "bound", "dims", "outline")
 
     def __init__(
-        self, function: str, reducers: Any, data: Any, axis: Axis, *operands: Any
+        self,
+        function: str,
+        reducers: Any,
+        data: Any,
+        axis: Axis,
+        *operands: Any,
+        sizes: Sequence[Any] = (),
     ) -> None:
         is_single = isinstance(reducers, Aggregate)
         given = [reducers] if is_single else _tree.leaves(reducers)
@@ -118,7 +124,7 @@ class Scan(Table):
                     + type(reducer).__name__
                 )
         self.dims = to_dims(axis)
-        super().__init__(data, (*operands, *given), self.dims)
+        super().__init__(data, (*operands, *given), self.dims, sizes)
         self.bound: list[Bound] = list(map(self.resolve, given))
         self.aggregates = []
         for bound in self.bound:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -87,13 +88,26 @@ class Table(Call):
     """A call that reduces `operands` over `dims`, and looks names up in `data`.
 
     If they are columns of one length and some are in chunks, each stands in the graph
-    as an argument, and an accumulator is fed the pieces.
+    as an argument, and an accumulator is fed the pieces. `sizes` are its numbers of bins
+    but for those of `Keys`.
     """
 
-    __slots__ = ("_arguments", "_columns", "_data", "_lazy_keys", "_resolved", "_sizes")
+    __slots__ = (
+        "_arguments",
+        "_columns",
+        "_data",
+        "_given",
+        "_lazy_keys",
+        "_resolved",
+        "_sizes",
+    )
 
     def __init__(
-        self, data: Any, operands: Sequence[Any], dims: list[int] | None = None
+        self,
+        data: Any,
+        operands: Sequence[Any],
+        dims: list[int] | None = None,
+        sizes: Sequence[Any] = (),
     ) -> None:
         super().__init__()
         self._data = data
@@ -101,6 +115,7 @@ class Table(Call):
         self._arguments: dict[Column, Node] = {}
         self._lazy_keys: dict[tuple[Column, Any], Keys] = {}
         if any(map(_needs_table, operands)):
+            self._given = operands, sizes
             self._resolved: dict[Column, Any] = {}
             self._sizes: dict[Column, int] = {}
             for operand in arrays_in(operands):
@@ -189,11 +204,25 @@ class Table(Call):
                 raise ValueError(
                     "in a traced function, Dask's keys need a size or known categories"
                 )
+            size = keys.choose_stand_in(self._taken()) if keys.is_open else keys.size
             labels = column.name, keys.categories, column.dim_names
-            self._lazy_keys[identity] = Keys(
-                keys.operand(), keys.size_operand(), *labels
-            )
+            self._lazy_keys[identity] = Keys(keys.operand(), size, *labels)
         return self._lazy_keys[identity]
+
+    def _taken(self) -> set[int]:
+        """Every number of bins that the call has so far, or will have."""
+        from ._lazy import LazyKeys
+
+        operands, sizes = self._given
+        sizes = [*sizes, *(keys.stand_in for keys in self.open_keys())]
+        for keys in arrays_in(operands):
+            if isinstance(keys, Keys):
+                column = self._columns[_identify(keys)]
+                if column.is_lazy:
+                    sizes.append(LazyKeys(column.whole(), keys.size).size or 0)
+                else:
+                    sizes.append(self.resolve(keys).size)
+        return set(map(operator.index, sizes))
 
     def _size_of(self, keys: Keys, column: Column) -> int:
         if column.categories is not None:
