@@ -3,7 +3,6 @@
 import functools
 import operator
 import pickle
-import textwrap
 import threading
 
 import dask
@@ -323,12 +322,14 @@ NAMED = """
 
 
 def test_names_depend_on_the_call_and_on_nothing_else(fresh_python):
-    scope = {}
-    exec(textwrap.dedent(NAMED), scope)
-    names = [call().name for call in scope["CALLS"]]
-    assert len(set(names)) == len(names)
-    elsewhere = fresh_python(NAMED, "print(*[call().name for call in CALLS[::-1]])")
-    assert elsewhere.split() == names[::-1]
+    def names(order, seed):
+        source = f"print(*[call().name for call in CALLS[::{order}]][::{order}])"
+        return fresh_python(NAMED, source, PYTHONHASHSEED=seed).split()
+
+    # Dask's optimiser names a frame's fused tasks otherwise under these two seeds.
+    first = names(1, seed="1")
+    assert len(set(first)) == len(first)
+    assert first == names(-1, seed="3")
 
 
 def test_equal_calls_share_their_tasks():
