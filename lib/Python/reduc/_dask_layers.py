@@ -15,11 +15,10 @@ from dask.blockwise import Blockwise, blockwise_token
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Alias, List, Task, TaskRef
 from dask.tokenize import tokenize
+from dask.utils import key_split
 
 from ._dask_rereading import Tasks, reread, wait
 
-#: A merge holds this many partial results at once, unless `split_every` is set.
-_FAN_IN = 8
 #: How many chunks may be read ahead of a chain.
 _READ_AHEAD = 16
 
@@ -42,17 +41,19 @@ class Blocks(NamedTuple):
             return Blocks(collection.name, grid, collection.dask)
         optimized = collection.optimize()
         keys = list(dask.core.flatten(optimized.__dask_keys__()))
-        name = keys[0][0]
+        grid = (len(keys),) if len(grid) == 1 else grid  # Partitions may be joined.
         # Those of `from_delayed` may bear another's key, which would break fusion.
         graph = {
             key: Alias(key, task.target) if isinstance(task, Alias) else task
             for key, task in optimized.__dask_graph__().items()
         }
-        if len(grid) == 1:  # Small partitions may have been joined.
-            grid = (len(keys),)
-        elif len(keys[0]) > len(grid) + 1:  # A frame's scalar has one partition.
-            name = f"scalar-{tokenize(name)}"
-            graph[name,] = Alias((name,), keys[0])
+        # The names that the optimiser makes up depend on Python's hash seed.
+        name = f"{key_split(collection.expr._name)}-{tokenize(collection.expr._name, grid)}"
+        for old, at in zip(keys, itertools.product(*map(range, grid))):
+            new: Any = (name, *at)
+            task = graph[old]
+            is_movable = isinstance(task, Task | Alias)
+            graph[new] = task.substitute({}, key=new) if is_movable else Alias(new, old)
         return Blocks(name, grid, HighLevelGraph({name: graph}, {name: set()}))
 
     def to_array(self, chunks: Chunks, meta: Any) -> Any:
@@ -160,10 +161,12 @@ def each_after(job: Job, grid: Mapping[int, int], awaited: Sequence[Blocks]) -> 
     return stack(name, list(grid.values()), tasks, job.sources())
 
 
-def tree(partials: Blocks, reduced: Sequence[int], merge: Job, finish: Job) -> Blocks:
+def tree(
+    partials: Blocks, reduced: Sequence[int], fan_in: int, merge: Job, finish: Job
+) -> Blocks:
     """Merges boxes of adjacent blocks, in order, until the reduced dims are gone."""
     while True:
-        room, box = _fan_in(), {}
+        room, box = fan_in, {}
         for dim in reversed(reduced):
             box[dim] = min(partials.grid[dim], room)
             room //= box[dim]
@@ -228,12 +231,6 @@ def _reread(name: str, tasks: Tasks, job: Job, gate_of: Callable[[Any], Any]) ->
 
 def _renamed(name: str, label: str) -> str:
     return f"reduc-{label}-{name.rpartition('-')[2]}"
-
-
-def _fan_in() -> int:
-    setting = dask.config.get("split_every", None) or _FAN_IN
-    count = math.prod(setting.values()) if isinstance(setting, dict) else setting
-    return max(int(count), 2)
 
 
 def _symbols(dims: Sequence[int]) -> tuple[str, ...]:

@@ -6,12 +6,18 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import dask
+
 from . import _core, _dask_tasks
 from ._dask_bins import OpenBins
 from ._dask_layers import Blocks, Chunks, Job, Placed, chain, each, each_after, tree
 from ._dask_tasks import Work
 from ._dask_values import UNCUT, Reads, Use, Value, made_whole, unify
 from ._lazy import LazyKeys
+
+#: How many partial results a merge takes, unless `split_every` is set. A further level
+#: costs a round trip, but nearly so many wait on each, and those of bins are large.
+_FAN_IN, _FAN_IN_OF_BINS = 8, 4
 
 
 class Stage:
@@ -126,7 +132,15 @@ def run_pass(stages: Sequence[Stage]) -> Blocks:
     # Bins that wait for a lazy number, such as a range, likely follow a pass over the
     # same chunks.
     numbers = [blocks for blocks in reduce.sources() if not blocks.grid]
-    is_second = numbers and any(stage.num_bins for stage in stages)
+    has_bins = any(stage.num_bins for stage in stages)
+    is_second = numbers and has_bins
     partials = each_after(reduce, grid, numbers) if is_second else each(reduce, grid)
     merge = job(_dask_tasks.merge, inputs=False, inits=False)
-    return tree(partials, reduced, merge, finish)
+    return tree(partials, reduced, _fan_in(has_bins), merge, finish)
+
+
+def _fan_in(has_bins: bool) -> int:
+    default = _FAN_IN_OF_BINS if has_bins else _FAN_IN
+    setting = dask.config.get("split_every", None) or default
+    count = math.prod(setting.values()) if isinstance(setting, dict) else setting
+    return max(int(count), 2)
