@@ -273,10 +273,14 @@ def test_a_slice_of_a_result_reads_only_its_chunks():
     assert len(loads.chunks) == 2
 
 
-@pytest.mark.parametrize("setting, fan_in", [(None, 8), (3, 3)])
-def test_fan_in_is_bounded(setting, fan_in):
+@pytest.mark.parametrize(
+    "setting, size, fan_in", [(None, None, 8), (None, 2, 4), (3, None, 3), (9, 2, 9)]
+)
+def test_fan_in_is_bounded(setting, size, fan_in):
+    x = da.ones((20, 20), dtype=int, chunks=1)
     with dask.config.set(split_every=setting):
-        graph = dict(reduc.argmax(da.ones((20, 20), chunks=1)).__dask_graph__())
+        result = reduc.groupby(x, agg.count(), size) if size else reduc.argmax(x)
+    graph = dict(result.__dask_graph__())
     needs, _ = dask.core.get_deps(graph)
     assert max(map(len, needs.values())) == fan_in
     assert len(graph) < 3 * 400
