@@ -33,11 +33,6 @@ constexpr Passes kPartialPipelines[] = {
     {.unswitch = false}};
 constexpr Passes kUnfused[] = {{.fuse = false}};
 
-uint64_t setting(const char *name, uint64_t fallback) {
-  const char *text = std::getenv(name);
-  return text ? std::stoull(text) : fallback;
-}
-
 /// Prints a text if the process crashes, as touching a guard page makes it.
 class CrashNote {
 public:

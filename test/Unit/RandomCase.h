@@ -44,4 +44,10 @@ struct RandomCase {
   std::string description;
 };
 
+/// A number from the environment, such as `REDUC_TEST_SEED`.
+inline uint64_t setting(const char *name, uint64_t fallback) {
+  const char *text = std::getenv(name);
+  return text ? std::stoull(text) : fallback;
+}
+
 } // namespace reduc::test

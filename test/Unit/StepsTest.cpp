@@ -163,11 +163,6 @@ void checkCase(const RandomCase &drawn, uint64_t seed) {
     checkResult(drawn, drawn.calls[i], results.at(i), whole[i]);
 }
 
-uint64_t setting(const char *name, uint64_t fallback) {
-  const char *text = std::getenv(name);
-  return text ? std::stoull(text) : fallback;
-}
-
 /// Runs this test's share of the cases, which is given in hundredths.
 void runCases(Over over, Scale scale, uint64_t share) {
   uint64_t total = setting("REDUC_TEST_CASES", OnGpu::isActive() ? 8 : 36);

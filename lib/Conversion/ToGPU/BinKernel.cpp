@@ -92,9 +92,4 @@ void BinKernel::forCell(function_ref<void(Value)> body) {
   });
 }
 
-void BinKernel::storeResults(ValueRange results, Value place) {
-  for (auto [index, result] : llvm::enumerate(results))
-    storeResult(index, result, place);
-}
-
 } // namespace reduc::ir

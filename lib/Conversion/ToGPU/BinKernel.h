@@ -35,7 +35,6 @@ protected:
 
   /// Gives each thread a cell, and the indices of its results.
   void forCell(llvm::function_ref<void(Value cell)> body);
-  void storeResults(ValueRange results, Value place = {});
 
 private:
   /// The cell that is `bin` bins beyond `indices`.

@@ -204,9 +204,7 @@ private:
         role == KernelRole::Empty
             ? nothing()
             : b.branch(isFilled, [&] { return stateOf(number()); }, nothing);
-    for (auto [index, result] :
-         llvm::enumerate(finishPlace(b, op, state, b.isZero(isFilled))))
-      storeResult(index, result, place);
+    storeResults(finishPlace(b, op, state, b.isZero(isFilled)), place);
   }
 
   KernelRole role;

@@ -321,11 +321,7 @@ private:
     else
       results = state.empty() ? reducer.empty(b)
                               : reducer.finish(b, state, b.index(0));
-    for (auto [index, result] : llvm::enumerate(results)) {
-      int64_t place = static_cast<int64_t>(index) / op->getNumResults();
-      storeResult(index % op->getNumResults(), result,
-                  place != 0 ? b.index(place) : Value());
-    }
+    storeResults(results);
   }
 
   KernelRole role;

@@ -59,12 +59,7 @@ private:
     bool isStream = llvm::all_of(plan.loops, [](const plan::Loop &loop) {
       return !loop.reduced || loop.isStatic();
     });
-    for (auto [index, result] : llvm::enumerate(results)) {
-      int64_t place = static_cast<int64_t>(index) / op->getNumResults();
-      storeResult(index % op->getNumResults(), result,
-                  place != 0 ? b.index(place) : Value(),
-                  isStream ? plan.prefetchBytes : 0);
-    }
+    storeResults(results, nullptr, isStream ? plan.prefetchBytes : 0);
   }
 
   Values emitStart() {

@@ -99,6 +99,15 @@ void KernelBuilder::storeResult(size_t index, Value value, Value place,
           alignmentOf(operand));
 }
 
+void KernelBuilder::storeResults(ValueRange values, Value place,
+                                 int64_t prefetch) {
+  for (auto [index, value] : llvm::enumerate(values)) {
+    auto turn = static_cast<int64_t>(index / op->getNumResults());
+    storeResult(index % op->getNumResults(), value,
+                turn != 0 ? b.index(turn) : place, prefetch);
+  }
+}
+
 KernelBuilder::Bin KernelBuilder::findBin() {
   using arith::CmpIPredicate;
   Type i32 = b.getI32Type();

@@ -28,10 +28,10 @@ protected:
   Values loadInputs();
   /// The same of each init.
   Values loadInits();
-  /// Writes an element of a result, at `place` of the best n unless that is
-  /// null.
-  void storeResult(size_t index, mlir::Value value, mlir::Value place,
-                   int64_t prefetch = 0);
+  /// Writes an element of each result, at `place` of the best n unless that is
+  /// null. More values than results are for each place in turn.
+  void storeResults(mlir::ValueRange values, mlir::Value place = {},
+                    int64_t prefetch = 0);
   /// In row-major order of the reduced dims.
   mlir::Value position();
   /// Where the row that was last mapped goes.
@@ -62,6 +62,8 @@ protected:
   bool inStep = true;
 
 private:
+  void storeResult(size_t index, mlir::Value value, mlir::Value place,
+                   int64_t prefetch);
   int64_t alignmentOf(size_t operand) const;
 };
 

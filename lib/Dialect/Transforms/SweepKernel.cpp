@@ -54,11 +54,10 @@ private:
     if (role == KernelRole::Clear)
       return cells->clear(b, cell, loadInits());
     if (role == KernelRole::Finish)
-      return cells->finish(
-          b, cell, loadInits(), [&](Value place, ValueRange results) {
-            for (auto [index, value] : llvm::enumerate(results))
-              storeResult(index, value, place);
-          });
+      return cells->finish(b, cell, loadInits(),
+                           [&](Value place, ValueRange results) {
+                             storeResults(results, place);
+                           });
     Cell other = cell;
     other.table = frame.read("other", frame.slotOf(plan::TableSlot::Other),
                              b.getType<PointerType>());
