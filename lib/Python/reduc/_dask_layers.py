@@ -18,6 +18,7 @@ from dask.tokenize import tokenize
 from dask.utils import key_split
 
 from ._dask_rereading import Tasks, reread, wait
+from ._lazy import keeping_partitions
 
 #: How many chunks may be read ahead of a chain.
 _READ_AHEAD = 16
@@ -39,7 +40,8 @@ class Blocks(NamedTuple):
     def of(collection: Any, grid: tuple[int, ...]) -> Blocks:
         if not hasattr(collection, "expr"):
             return Blocks(collection.name, grid, collection.dask)
-        optimized = collection.optimize()
+        with keeping_partitions():
+            optimized = collection.optimize()
         keys = list(dask.core.flatten(optimized.__dask_keys__()))
         grid = (len(keys),) if len(grid) == 1 else grid  # Partitions may be joined.
         # Those of `from_delayed` may bear another's key, which would break fusion.
@@ -58,6 +60,7 @@ class Blocks(NamedTuple):
 
     def to_array(self, chunks: Chunks, meta: Any) -> Any:
         array = da.core.Array(self.graph, self.name, chunks, meta=meta)
+        array._meta = meta  # Dask drops the mask of one with no dims.
         if not da.array_expr_enabled():
             return array
         from dask.array._array_expr._collection import from_graph

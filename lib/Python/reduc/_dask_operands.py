@@ -15,6 +15,7 @@ from . import _core, _dask_tasks
 from ._core import Array, Node
 from ._dask_layers import Blocks, Chunks, Placed
 from ._dask_reading import Codes, Flags, Part, Values
+from ._dask_shuffles import settings_for
 from ._dask_values import Value, is_unknown
 from ._lazy import Lazy, LazyKeys
 from ._turn import Source, Turn
@@ -95,8 +96,7 @@ def _read_together(columns: Sequence[Any]) -> tuple[Blocks, Sequence[Hashable]]:
         enforce_metadata=False,
         clear_divisions=True,
     )
-    # Tuning joins the partitions of each file reader by a measure of its own.
-    with dask.config.set({"optimization.tune.active": False} if others else {}):
+    with dask.config.set(settings_for(partitions) if others else {}):
         return Blocks.of(partitions, grid), range(len(columns))
 
 

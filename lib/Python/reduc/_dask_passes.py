@@ -11,8 +11,9 @@ import dask
 from . import _core, _dask_tasks
 from ._dask_bins import OpenBins
 from ._dask_layers import Blocks, Chunks, Job, Placed, chain, each, each_after, tree
+from ._dask_shuffles import require_one_order
 from ._dask_tasks import Work
-from ._dask_values import UNCUT, Reads, Use, Value, made_whole, unify
+from ._dask_values import UNCUT, Reads, Use, Value, is_unknown, made_whole, unify
 from ._lazy import LazyKeys
 
 #: How many partial results a merge takes, unless `split_every` is set. A further level
@@ -44,6 +45,13 @@ class Stage:
         outputs = self._result_dims[: len(shape) - bool(call.best)]
         inputs = [Use.broadcast(values[x], rank, space) for x, rank in call.inputs]
         inits = [Use.broadcast(values[x], rank, outputs) for x, rank in call.inits]
+        require_one_order(
+            [
+                value.source.blocks
+                for value, *_ in inputs
+                if value.source and any(map(is_unknown, value.chunks))
+            ]
+        )
         self.chunks = self._allowed(unify(inputs + inits, len(space)), inputs)
         self.inputs = [use.cut(self.chunks) for use in inputs]
         self.inits = [use.cut(self.chunks) for use in inits]

@@ -38,6 +38,14 @@ class _Tokens:
 _tokens_by_name: WeakValueDictionary[str, _Tokens] = WeakValueDictionary()
 
 
+def keeping_partitions() -> Any:
+    """Dask would join a file reader's by the share of the columns that it reads, and so
+    cut two operands of one frame differently."""
+    import dask
+
+    return dask.config.set({"optimization.tune.active": False})
+
+
 class Lazy:
     """A Dask array, series or scalar, whose chunks are like `meta` or else its own."""
 
@@ -47,7 +55,8 @@ class Lazy:
                 f"reduc takes Dask's arrays and frames, not a {type(collection).__name__}"
             )
         if hasattr(type(collection), "columns") and collection.ndim == 2:
-            collection = collection.values
+            with keeping_partitions():
+                collection = collection.values
         self.is_array = hasattr(type(collection), "chunks")
         # Assignment changes an array in place.
         self.collection = copy.copy(collection) if self.is_array else collection
