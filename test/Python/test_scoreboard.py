@@ -1,6 +1,7 @@
 """The scoreboard reads its cases, catches wrong results, and runs end to end."""
 
 import json
+import math
 import os
 import re
 import statistics
@@ -23,11 +24,12 @@ from scoreboard.bins import cases as binned
 from scoreboard.checking import find_mismatch
 from scoreboard.dask.suites import SUITES as DASK_SUITES
 from scoreboard.dask.targets import judge as judge_dask
-from scoreboard.dims.cases import parse_case
-from scoreboard.dims.inputs import make_buffers, with_forward_steps
+from scoreboard.dims.cases import NAN_FORMS, OPERANDS, PLAIN, parse_case
+from scoreboard.dims.inputs import bytes_read, make_buffers, with_forward_steps
 from scoreboard.dims.reference import expect
 from scoreboard.gpu.suites import SUITES as GPU_SUITES
 from scoreboard.gpu.targets import judge
+from scoreboard.measure import CPU, pose
 from scoreboard.results import Footprint, Results, Row, Timing
 from scoreboard.suites import MEMORY_CASES, SUITES
 from scoreboard.traversals import TRAVERSALS, draw_cases, traversal_of
@@ -45,6 +47,10 @@ BINS = TRAVERSALS["bins"]
         ("masked sum f32 2x3x4.transpose(2,0,1) dim 0", (4, 2, 3), (0,)),
         ("max(abs(x-y)) dim 0 f32 7x3", (7, 3), (0,)),
         ("ifelse row condition f64 7x3", (7, 3), ()),
+        ("ifelse row condition f64 7x3 sorted", (7, 3), ()),
+        ("max_n(3) dim 1 f32 7x3", (7, 3), (1,)),
+        ("min_n(21) i8 7x3 all constant", (7, 3), (0, 1)),
+        ("sum f32 1x6[::1,::2].T.broadcast_to(3,9) dim 1 nans", (3, 9), (1,)),
     ],
 )
 def test_parses_case(text: str, shape: tuple[int, ...], dims: tuple[int, ...]) -> None:
@@ -60,6 +66,13 @@ def test_parses_case(text: str, shape: tuple[int, ...], dims: tuple[int, ...]) -
         ("sum f8 4 all", "'f8' is not one of"),
         ("logsumexp i32 4 all", "takes floats"),
         ("max_n(3) f32 4x2 dim 1", "at least 3 elements"),
+        ("min_n f32 4 all", "takes a positive n"),
+        ("min_n(0) f32 4 all", "takes a positive n"),
+        ("min_n(2) bool 4 all", "takes floats or integers"),
+        ("sum i32 4 all nans", "nans takes floats"),
+        ("sum f32 4 all shuffled", "'shuffled' is not one of sorted"),
+        ("sum f32 2x4.broadcast_to(6,4) all", "cannot broadcast"),
+        ("sum f32 4.broadcast_to(6,4) all", "expected 1 extents"),
         ("sum f32 4x4", "takes one 'all' or 'dim"),
         ("sum f32 4x4 dim 2", "out of bounds"),
         ("sum f32 4x4 dim (1, -1)", "repeated"),
@@ -92,6 +105,112 @@ def test_draws_follow_the_seed_and_cover_ranks_and_layouts() -> None:
     assert {parse_case(text).rank for text in texts} == {1, 2, 3, 4, 5}
     for layout in (".T", ".transpose", "::2", "::-1"):
         assert any(layout in text for text in texts)
+
+
+def test_draws_cover_operations_data_and_extents() -> None:
+    cases = [parse_case(text) for text in draw_cases("dims", 2000, seed=1)]
+    assert {case.operation for case in cases} == set(OPERANDS)
+    assert {case.n for case in cases} == {0, 2, 10, 100}
+    assert {case.data for case in cases} == {"random", "sorted", "constant", "nans"}
+    assert {case.buffer_shape[-1] for case in cases} >= set(range(2, 34))
+    assert {sum(n > 1 for n in case.repeats) for case in cases} >= {0, 1, 2}
+    plain = statistics.mean(case.operation in PLAIN + NAN_FORMS for case in cases)
+    assert plain == pytest.approx(0.65, abs=0.03)
+
+
+def test_gpu_draws_are_large_and_dense_reducers() -> None:
+    for case in map(parse_case, draw_cases("dims", 200, seed=1, for_gpu=True)):
+        assert case.operation in PLAIN + NAN_FORMS
+        assert case.data == "random" and not case.is_broadcast
+        assert math.prod(case.buffer_shape) > 10**7
+
+
+@pytest.mark.parametrize(
+    ("size", "least", "most"),
+    [("tiny", 8, 8 << 10), ("cached", 4 << 10, 4 << 20), ("large", 8 << 20, 256 << 20)],
+)
+def test_draws_keep_to_a_size(size: str, least: int, most: int) -> None:
+    for case in map(parse_case, draw_cases("dims", 200, seed=1, size=size)):
+        elements = math.prod(case.buffer_shape) * math.prod(case.repeats)
+        assert least <= elements * case.dtype.itemsize <= most
+
+
+def test_size_reaches_the_draw(
+    tmp_path: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    path = tmp_path / "results.json"
+    assert main([*QUICK, "--random=4", "--size=tiny", f"--json={path}"]) == 0
+    drawn = {row.case for row in Results.load(path).suites["random"]}
+    assert drawn == set(draw_cases("dims", 4, seed=0, size="tiny"))
+    with pytest.raises(SystemExit):
+        main(["--size=tiny"])
+    assert "--size needs --random" in capsys.readouterr().err
+
+
+def test_data_is_as_named() -> None:
+    def values(operation: str, data: str) -> Array:
+        return make_buffers(
+            parse_case(f"{operation} f32 9x999.T dim 0 {data}".strip())
+        )["x"]
+
+    assert np.array_equal(
+        values("sum", "sorted").flat, np.sort(values("sum", ""), None)
+    )
+    assert np.unique(values("sum", "constant")).size == 1
+    for operation in ("sum", "nansum"):
+        share = np.isnan(values(operation, "nans")).mean()
+        assert share == pytest.approx(0.9, abs=0.02)
+
+
+def test_broadcast_view_repeats_bytes_that_count_once() -> None:
+    case = parse_case("sum f32 1x32.broadcast_to(100,32) dim 0")
+    buffers = make_buffers(case)
+    assert case.view(buffers["x"]).strides == (0, 4)
+    assert bytes_read(case, buffers) == 128
+
+
+def test_reference_of_n_forms_skips_nan() -> None:
+    buffers = {"x": np.array([[2, np.nan, 7, 5], [np.nan, np.nan, 1, np.nan]])}
+    for name, best in (("max_n", [7, 5]), ("min_n", [2, 5])):
+        [want] = expect(parse_case(f"{name}(2) f64 2x4 dim 1"), buffers)
+        np.testing.assert_array_equal(want.values, [best, [1, np.nan]])
+
+
+def test_reference_sums_a_long_run_of_equal_terms() -> None:
+    case = parse_case("mean f64 1x2.broadcast_to(1000000,2) dim 0")
+    buffers = make_buffers(case)
+    [want] = expect(case, buffers)
+    np.testing.assert_allclose(want.values, buffers["x"][0], rtol=1e-15)
+
+
+def test_check_expects_infinity_where_a_result_overflows() -> None:
+    expected = expect(parse_case("sum f16 2 all"), {"x": np.full(2, 60000, "f2")})
+    assert find_mismatch([np.float16(np.inf)], expected) is None
+    assert find_mismatch([np.float16(65504)], expected)
+    assert find_mismatch([np.float16(-np.inf)], expected)
+
+
+@pytest.mark.parametrize("peer", ["numpy", "torch", "jax"])
+def test_contenders_over_dims_match_the_reference(peer: str) -> None:
+    pytest.importorskip(peer)
+    for text in [
+        "max_n(10) f32 30x7 dim 0 sorted",
+        "max_n(2) u8 30x7.T all",
+        "min_n(100) i8 5x6x7.transpose(2,0,1) all",
+        "max_n(2) f64 30x7[::-1,::2] dim 1 nans",
+        "min_n(10) f32 30x7 dim 0 nans",
+        "mapreduce(abs,maximum) f32 5x6x7 dim (0, 2)",
+        "nanmax f64 1x30[::1,::-2].T.broadcast_to(15,9) dim 0 nans",
+        "masked sum f32 30x1.broadcast_to(30,7) dim 0 constant",
+        "ifelse row condition i32 5x1x7.broadcast_to(5,6,7)",
+    ]:
+        problem = pose(text)
+        for library in ("reduc", peer):
+            contenders = CPU.load(library, problem)
+            assert contenders, text
+            for contender in contenders:
+                mismatch = find_mismatch(contender.outputs(), problem.expected)
+                assert mismatch is None, (text, contender.spelling)
 
 
 def test_forward_steps_keep_the_values() -> None:
@@ -331,6 +450,8 @@ GPU_MODE_CASES = [
     "argmax f32 300x200[::-1,::2] dim 0",
     "max(abs(x-y)) dim 0 f32 30x7",
     "max_n(3) dim 1 f32 30x7",
+    "min_n(10) i16 1x7.broadcast_to(30,7) all sorted",
+    "mapreduce(abs,maximum) f32 30x7 dim 0",
     "points count,std,max,where(max),first_n(3) f32 999 rows uniform 9x6 zoom 2",
     "groupby by(2,where(min_n(2),other)),last f64 99 rows 30 i8 groups",
 ]
@@ -350,6 +471,7 @@ def run_gpu_mode(tmp_path: Path):
             | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])},
             capture_output=True,
             text=True,
+            check=False,
         )
         assert saved.exists(), process.stderr
         return process, Results.load(saved)

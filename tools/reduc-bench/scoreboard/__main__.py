@@ -21,7 +21,7 @@ from .memory import measure_memory
 from .report import markdown, progress
 from .results import Results, Row
 from .suites import MEMORY_CASES, SUITES
-from .traversals import TRAVERSALS, draw_cases, traversal_of
+from .traversals import SIZES, TRAVERSALS, draw_cases, traversal_of
 
 _LIBRARIES = list(dict.fromkeys(n for t in TRAVERSALS.values() for n in t.libraries))
 # A GPU's bandwidth hardly drifts, and the peers' calls on Dask take seconds.
@@ -68,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--case", action="append", default=[], help="such as 'var f32 99x7.T dim 0'")
     add("--random", type=int, default=0, metavar="N", help="draw N cases")
     add("--draw", choices=TRAVERSALS, default="dims", help="what --random draws")
+    add("--size", choices=SIZES, help="for --random (default: all; on a GPU, large)")
     add("--seed", type=int, default=0, help="for --random (default: %(default)s)")
     add("--peers", metavar="A,B", help=f"(default: {peers})")
     add("--rounds", type=int, help=f"turns for each (default: {rounds})")
@@ -147,12 +148,14 @@ def _choose_cases(options: argparse.Namespace) -> _Suites:
         raise ValueError(
             "--rounds, --partitions, --random and --ahead must be positive"
         )
+    if options.size and not options.random:
+        raise ValueError("--size needs --random")
     texts = {suite: fixed[suite] for suite in options.suites}
     if options.case:
         texts["cases"] = options.case
     if options.random:
         texts["random"] = draw_cases(
-            options.draw, options.random, options.seed, options.gpu
+            options.draw, options.random, options.seed, options.gpu, options.size
         )
     texts = texts or ({"memory": MEMORY_CASES} if options.memory else fixed)
     for text in chain(*texts.values()):

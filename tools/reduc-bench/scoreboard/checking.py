@@ -23,8 +23,11 @@ def exactly(values: Any) -> Expected:
 
 
 def within(values: Array, tolerance: Array, dtype: np.dtype[Any]) -> Expected:
-    # The result is then rounded to its type.
-    return Expected(values, dtype, tolerance + np.spacing(abs(values).astype(dtype)))
+    # The result is then rounded to its type, where it may overflow.
+    with np.errstate(over="ignore", invalid="ignore"):
+        rounded = values.astype(dtype)
+        tolerance = tolerance + np.spacing(abs(rounded))
+    return Expected(np.where(np.isinf(rounded), rounded, values), dtype, tolerance)
 
 
 def expect_spread(
@@ -51,10 +54,10 @@ def find_mismatch(outputs: list[Any], expected: list[Expected]) -> str | None:
             return f"the shape is {got.shape}, expected {want.values.shape}"
         if np.ma.is_masked(output):
             return "a slice with valid elements is masked"
-        if want.tolerance is None:
-            right = got == want.values
-        else:
-            right = abs(got - want.values) <= want.tolerance
+        right = got == want.values
+        if want.tolerance is not None:
+            with np.errstate(invalid="ignore"):  # Of two infinities.
+                right |= abs(got - want.values) <= want.tolerance
         if not right.all():
             right |= np.isnan(got) & np.isnan(want.values)
         if not right.all():

@@ -1,6 +1,6 @@
 """The kinds of case. All that differs between them is in this table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, Generic, TypeVar
@@ -16,6 +16,8 @@ from .dims import inputs as dims_inputs
 from .dims import random_cases as dims_random
 from .dims import reference as dims_reference
 
+SIZES = ("tiny", "cached", "large")
+
 _Case = TypeVar("_Case")
 
 
@@ -23,7 +25,7 @@ _Case = TypeVar("_Case")
 class Traversal(Generic[_Case]):
     entry_point: str  # The function of a library's module that gives its contenders.
     libraries: tuple[str, ...]  # Those that are timed beside reduc on the CPU.
-    draw_case: Callable[[Random, bool], str]
+    draw_case: Callable[[Random, Sequence[str], bool], str]
     parse_case: Callable[[str], _Case]
     make_buffers: Callable[[_Case], Buffers]
     expect: Callable[[_Case, Buffers], list[Expected]]
@@ -60,7 +62,12 @@ def traversal_of(text: str) -> Traversal[Any]:
 
 
 def draw_cases(
-    traversal: str, count: int, seed: int, for_gpu: bool = False
+    traversal: str,
+    count: int,
+    seed: int,
+    for_gpu: bool = False,
+    size: str | None = None,
 ) -> list[str]:
-    random = Random(seed)
-    return [TRAVERSALS[traversal].draw_case(random, for_gpu) for _ in range(count)]
+    sizes = (size,) if size else ("large",) if for_gpu else SIZES
+    random, draw_case = Random(seed), TRAVERSALS[traversal].draw_case
+    return [draw_case(random, sizes, for_gpu) for _ in range(count)]

@@ -1,23 +1,28 @@
 """Binned cases that nobody tuned for."""
 
 import math
+from collections.abc import Sequence
 from random import Random
 
 from .cases import KEY_SPREADS, POINT_SPREADS
 from .reducers import ARITHMETIC, SELECTORS
 
-# The fewest and most values of an input that is small, in cache, or large.
-_SIZES = ((1_000, 30_000), (100_000, 1_000_000), (5_000_000, 20_000_000))
-_GPU_SIZES = ((50_000_000, 100_000_000),)
+# The fewest and most values of an input.
+_SIZES = {
+    "tiny": (1_000, 30_000),
+    "cached": (100_000, 1_000_000),
+    "large": (5_000_000, 20_000_000),
+}
+_GPU_SIZES = _SIZES | {"large": (50_000_000, 100_000_000)}
 _MOST_GROUPS = 4_000_000
 _KEY_LIMITS = {"i8": 1 << 7, "i16": 1 << 15, "i32": 1 << 31, "i64": 1 << 63}
 
 
-def draw_case(random: Random, for_gpu: bool) -> str:
+def draw_case(random: Random, sizes: Sequence[str], for_gpu: bool) -> str:
     draw = random.choice((_draw_points, _draw_groupby))
     dtype = random.choice(("f32", "f64"))
-    sizes = _GPU_SIZES if for_gpu else _SIZES
-    return draw(random, dtype, random.randint(*random.choice(sizes)))
+    fewest, most = (_GPU_SIZES if for_gpu else _SIZES)[random.choice(sizes)]
+    return draw(random, dtype, random.randint(fewest, most))
 
 
 def _draw_points(random: Random, dtype: str, rows: int) -> str:

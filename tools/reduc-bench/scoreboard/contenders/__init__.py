@@ -8,7 +8,7 @@ They are spelled as source text, which `timeit` puts straight into its loop, so 
 no wrapper adds to a call of 200 ns. A spelling names the case's operands. Over
 dims, it has these fields:
 
-    {operation}, {reducer}   as in `Case`
+    {operation}, {reducer}   as in `Case`, and so is {n}
     {axis}                   None for all dims, else one dim or a tuple of them
     {dims}, {kept}           the reduced dims and the others, as tuples
     {dim}                    the reduced dim; the spelling needs there to be just one
@@ -28,7 +28,7 @@ import numpy as np
 
 from ..arrays import Array, Buffers
 from ..bins.cases import BinnedCase
-from ..dims.cases import Case
+from ..dims.cases import N_FORMS, Case
 from ..traversals import Traversal
 
 CORES = len(os.sched_getaffinity(0))
@@ -64,7 +64,7 @@ def spell(table: Mapping[str, list[str]], case: Case, **fields: object) -> list[
     """Fills in those of the table's spellings that can express the case."""
     has_one_dim = len(case.dims) == 1
     axis = None if not case.kept_dims else case.dims[0] if has_one_dim else case.dims
-    fields |= {"operation": case.operation, "reducer": case.reducer}
+    fields |= {"operation": case.operation, "reducer": case.reducer, "n": case.n}
     fields |= {"axis": axis, "dim_or_none": axis, "dim": min(case.dims, default=None)}
     fields |= {"dims": case.dims, "kept": case.kept_dims}
     return [
@@ -73,6 +73,13 @@ def spell(table: Mapping[str, list[str]], case: Case, **fields: object) -> list[
         if has_one_dim or "{dim}" not in spelling
         if not isinstance(axis, tuple) or "{dim_or_none}" not in spelling
     ]
+
+
+def spell_slices(case: Case, along_dim: str, along_all: str) -> list[str]:
+    """For an `_n` form, what puts each slice along one dim, if either spelling can."""
+    if not case.kept_dims:
+        return [along_all] if case.n else []
+    return spell({key: [along_dim] for key in N_FORMS}, case)
 
 
 def spell_reducers(table: Mapping[str, str], case: BinnedCase) -> str:

@@ -9,14 +9,14 @@ import jax.numpy as jnp
 from ..arrays import Buffers
 from ..dims.cases import IFELSE, NAN_FORMS, PLAIN, Case
 from ..dims.inputs import with_forward_steps
-from . import Contender, compiled, spell
+from . import Contender, compiled, spell, spell_slices
 
 VERSION: str = jax.__version__
 
 _configure: Callable[[str, object], None] = jax.config.update
 _configure("jax_enable_x64", True)
 
-SPELLINGS = {
+_SPELLINGS = {
     **{
         name: [
             "jnp.{operation}(x, {dim_or_none})"
@@ -39,18 +39,31 @@ SPELLINGS = {
         "(x.min({axis}), x.max({axis}), x.mean({axis}), x.var({axis}))"
     ],
     "logsumexp": ["jax.nn.logsumexp(x, {axis})"],
-    "max_n(3)": ["jax.lax.top_k(jnp.moveaxis(x, {dim}, -1), 3)[0]"],
+    "mapreduce(abs,maximum)": ["abs(x).max({axis})"],
 }
 
 
+def spellings(case: Case) -> list[str]:
+    slices = spell_slices(case, "jnp.moveaxis(x, {dim}, -1)", "x.ravel()")
+    return spell(_SPELLINGS, case) + [_selection(case, rows) for rows in slices]
+
+
+def _selection(case: Case, rows: str) -> str:
+    flip = "" if case.operation == "max_n" else "-" if case.dtype.kind == "f" else "~"
+    if case.data != "nans":
+        return f"{flip}jax.lax.top_k({flip}{rows}, {case.n})[0]"
+    top = f"jax.lax.top_k(jnp.fmax({flip}{rows}, -jnp.inf), {case.n})[0]"
+    return f"{flip}jnp.where((top := {top}) > -jnp.inf, top, jnp.nan)"
+
+
 def jitted(
-    spellings: list[str], case: Case, arrays: dict[str, jax.Array], call: str = "{}"
+    texts: list[str], case: Case, arrays: dict[str, jax.Array], call: str = "{}"
 ) -> list[Contender]:
     def jit_on_views(function: Callable[..., Any]) -> Any:
-        return jax.jit(lambda *buffers: function(*map(case.view, buffers)))
+        return jax.jit(lambda *buffers: function(*(case.view(b, jnp) for b in buffers)))
 
     names = {"jax": jax, "jnp": jnp, **arrays}
-    return [compiled(text, names, arrays, jit_on_views, call) for text in spellings]
+    return [compiled(text, names, arrays, jit_on_views, call) for text in texts]
 
 
 def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
@@ -61,4 +74,4 @@ def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     arrays = {name: jax.device_put(buffer) for name, buffer in buffers.items()}
     gives_tuple = case.operation == "min,max,mean,var"
     call = "jax.block_until_ready({})" if gives_tuple else "{}.block_until_ready()"
-    return jitted(spell(SPELLINGS, case), case, arrays, call)
+    return jitted(spellings(case), case, arrays, call)

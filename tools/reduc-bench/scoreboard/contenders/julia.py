@@ -38,6 +38,7 @@ _SPELLINGS = {
     "min,max,mean,var": [
         "(minimum(x; {over}), maximum(x; {over}), mean(x; {over}), " + _VAR + ")"
     ],
+    "mapreduce(abs,maximum)": ["maximum(abs, x; {over})"],
     "logsumexp": [
         "let top = maximum(x; {over}); top .+ log.(sum(exp.(x .- top); {over})) end"
     ],
@@ -65,6 +66,8 @@ VERSION = _evaluate("VERSION")
 
 
 def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
+    if case.is_broadcast:
+        return []  # Base has no view with a stride of 0.
     buffer_dims = [case.order[dim] for dim in case.dims]
     if "arg" in case.reducer and buffer_dims != sorted(buffer_dims):
         return []  # Positions would be counted in another order.

@@ -9,7 +9,7 @@ from ..arrays import Array, Buffers
 from ..bins.cases import BinnedCase, Canvas
 from ..dims.cases import IFELSE, MASKED, NAN_FORMS, PLAIN, Case
 from ..dims.inputs import numpy_operands
-from . import Contender, eager, spell, spell_reducers
+from . import Contender, eager, spell, spell_reducers, spell_slices
 
 VERSION = np.__version__
 
@@ -31,11 +31,14 @@ SPELLINGS = {
     "sum(ifelse(y>0,x*w,0))": ["np.where(y > 0, x * w, 0).sum({axis})"],
     "min,max,mean,var": ["x.min({axis}), x.max({axis}), x.mean({axis}), x.var({axis})"],
     "logsumexp": [
-        "np.log(np.exp(x - (top := x.max({dims}, keepdims=True))).sum({dims}))"
-        " + top.squeeze({dims})"
+        (
+            "np.log(np.exp(x - (top := x.max({dims}, keepdims=True))).sum({dims}))"
+            " + top.squeeze({dims})"
+        )
     ],
-    "max_n(3)": [
-        "np.sort(np.partition(np.moveaxis(x, {dim}, -1), -3)[..., -3:])[..., ::-1]"
+    "mapreduce(abs,maximum)": [
+        "abs(x).max({axis})",
+        "np.maximum(x.max({axis}), -x.min({axis}))",
     ],
 }
 _BINNED_SUM = "np.bincount(keys, np.where(v == v, v, 0), size)"
@@ -51,7 +54,28 @@ _BINNED = {
 def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     names = {"np": np, **numpy_operands(case, buffers)}
     spellings = spell(SPELLINGS, case, every_dim=tuple(range(case.rank)))
-    return [eager(spelling, names) for spelling in spellings]
+    return [eager(spelling, names) for spelling in spellings + selections(case)]
+
+
+def selections(case: Case, from_the_top: bool = True) -> list[str]:
+    """An `_n` form by a partition, and by a whole sort, which suits short slices."""
+    n = case.n
+    least = [
+        f"np.sort(np.partition({{}}, {n - 1})[..., :{n}])",
+        f"np.sort({{}})[..., :{n}]",
+    ]
+    if case.operation == "min_n":
+        ways = least
+    elif from_the_top and case.data != "nans":  # NaN sorts last.
+        ways = [
+            f"np.sort(np.partition({{}}, -{n})[..., -{n}:])[..., ::-1]",
+            f"np.sort({{}})[..., :-{n + 1}:-1]",
+        ]
+    else:
+        flip = "-" if case.dtype.kind == "f" else "~"
+        ways = [flip + way.format(flip + "{}") for way in least]
+    slices = spell_slices(case, "np.moveaxis(x, {dim}, -1)", "x.ravel('K')")
+    return [way.format(rows) for rows in slices for way in ways]
 
 
 def into_bins(case: BinnedCase, buffers: Buffers) -> list[Contender]:

@@ -1,10 +1,11 @@
 from typing import Any
 
+import numpy as np
 import reduc
 
 from ..arrays import Buffers
 from ..bins.cases import BinnedCase, Groups
-from ..dims.cases import IFELSE, MASKED, NAN_FORMS, PLAIN, Case
+from ..dims.cases import IFELSE, MASKED, N_FORMS, NAN_FORMS, PLAIN, Case
 from ..dims.inputs import numpy_operands
 from . import Contender, compiled, eager, spell
 
@@ -13,15 +14,26 @@ _CALLS = {
     **{name: ["reduc.{reducer}(x, {axis})"] for name in MASKED},
     **{name: ["reduc.ifelse(c, x, y)"] for name in IFELSE},
     "logsumexp": ["reduc.logsumexp(x, axis={axis})"],
-    "max_n(3)": ["reduc.reduce(reduc.agg.max_n(x, n=3), axis={axis})"],
+    **{
+        name: ["reduc.reduce(reduc.agg.{operation}(x, n={n}), axis={axis})"]
+        for name in N_FORMS
+    },
+    "mapreduce(abs,maximum)": [
+        (
+            "reduc.mapreduce(lambda v: abs(v), lambda p, q: np.maximum(p, q), x,"
+            " axis={axis})"
+        )
+    ],
 }
 _TRACED = {
     "sum(x*x)": ["reduc.sum(x * x, axis={axis})"],
     "max(abs(x-y))": ["reduc.max(abs(x - y), axis={axis})"],
     "sum(ifelse(y>0,x*w,0))": ["reduc.sum(reduc.ifelse(y > 0, x * w, 0), axis={axis})"],
     "min,max,mean,var": [
-        "(reduc.min(x, axis={axis}), reduc.max(x, axis={axis}),"
-        " reduc.mean(x, axis={axis}), reduc.var(x, axis={axis}))"
+        (
+            "(reduc.min(x, axis={axis}), reduc.max(x, axis={axis}),"
+            " reduc.mean(x, axis={axis}), reduc.var(x, axis={axis}))"
+        )
     ],
 }
 
@@ -31,7 +43,7 @@ def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
 
 
 def on_operands(case: Case, operands: dict[str, Any]) -> list[Contender]:
-    names = {"reduc": reduc, **operands}
+    names = {"reduc": reduc, "np": np, **operands}
     return [eager(spelling, names) for spelling in spell(_CALLS, case)] + [
         compiled(spelling, names, operands, reduc.jit)
         for spelling in spell(_TRACED, case)

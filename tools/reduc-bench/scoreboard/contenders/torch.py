@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..arrays import Buffers
-from ..dims.cases import IFELSE, Case
+from ..dims.cases import IFELSE, N_FORMS, Case
 from ..dims.inputs import with_forward_steps
 from . import Contender, eager, spell
 
@@ -37,8 +37,10 @@ _SPELLINGS = {
     "masked sum": ["x.where(valid, 0).sum({axis})"],
     "masked mean": [f"({_MASKED_MEAN}).squeeze({{dims}})"],
     "masked var": [
-        f"(x - {_MASKED_MEAN}).where(valid, 0).square().sum({{dims}})"
-        " / valid.sum({dims})"
+        (
+            f"(x - {_MASKED_MEAN}).where(valid, 0).square().sum({{dims}})"
+            " / valid.sum({dims})"
+        )
     ],
     "masked max": ["x.where(valid, -inf).amax({dims})"],
     "masked argmax": ["x.where(valid, -inf).argmax({dim_or_none})"],
@@ -50,13 +52,19 @@ _SPELLINGS = {
         "(x.amin({dims}), x.amax({dims}), x.mean({dims}), x.var({dims}, correction=0))"
     ],
     "logsumexp": ["x.logsumexp({dims})"],
-    "max_n(3)": ["x.topk(3, {dim}).values.movedim({dim}, -1)"],
+    "mapreduce(abs,maximum)": [
+        "x.abs().amax({dims})",
+        "torch.linalg.vector_norm(x, inf, {axis})",
+        "torch.maximum(x.amax({dims}), -x.amin({dims}))",
+    ],
 }
 
 
 def spellings(case: Case) -> list[str]:
     if case.dtype.name in _MISSING_DTYPES:
         return []
+    if case.operation in N_FORMS:
+        return _selections(case)
     real = "x" if case.dtype.kind == "f" else "x.double()"
     number = "x.view(torch.uint8)" if case.dtype.kind == "b" else "x"
     found = spell(_SPELLINGS, case, real=real, number=number)
@@ -64,10 +72,24 @@ def spellings(case: Case) -> list[str]:
     return list(dict.fromkeys(text.replace("prod(None)", "prod()") for text in found))
 
 
+def _selections(case: Case) -> list[str]:
+    # NaN counts as the greatest, so only a search for the least skips it.
+    flip = "-" if case.operation == "max_n" and case.data == "nans" else ""
+    largest = case.operation == "max_n" and not flip
+    if not case.kept_dims:
+        # In the buffer's order, a permuted view flattens without a copy.
+        stored = tuple(map(case.order.index, range(case.rank)))
+        flat = "x" if case.rank == 1 else f"x.permute({stored}).flatten()"
+        return [f"{flip}torch.topk({flip}{flat}, {case.n}, 0, {largest}).values"]
+    top = f"{flip}torch.topk({flip}x, {{n}}, {{dim}}, {largest}).values"
+    return spell({case.operation: [top + ".movedim({dim}, -1)"]}, case)
+
+
 def tensors(case: Case, buffers: Buffers) -> dict[str, Any]:
     """Of a case whose steps are all forward."""
     return {
-        name: torch.from_dlpack(case.view(buffer)) for name, buffer in buffers.items()
+        name: case.broadcast(torch.from_dlpack(case.stored_view(buffer)), torch)
+        for name, buffer in buffers.items()
     }
 
 

@@ -1,5 +1,10 @@
-"""The data of a case: normal and random, with a tenth NaN or masked if it skips."""
+"""The data of a case: normal and random, with a tenth NaN or masked if it skips.
 
+A case may ask for values that are `sorted`, ascending in the buffer, or `constant`,
+or for `nans`, where nine tenths of x are NaN.
+"""
+
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -14,13 +19,15 @@ def make_buffers(case: Case) -> Buffers:
     """All have the case's rank and take its view."""
     random = np.random.default_rng(0)
     names = [name for name in OPERANDS[case.operation] if name not in ("c", "valid")]
-    buffers = {name: _draw_values(case, random) for name in names}
+    buffers = {name: _arranged(case, _draw_values(case, random)) for name in names}
     if case.operation in IFELSE:
         buffers["c"] = random.integers(2, size=_condition_shape(case), dtype=bool)
     elif case.operation in MASKED:
-        buffers["valid"] = _draw_validity(case, random)
+        buffers["valid"] = _draw_validity(case, random, 1)
+    if case.data == "nans":
+        buffers["x"][~_draw_validity(case, random, 9)] = np.nan
     elif case.operation in NAN_FORMS and case.dtype.kind == "f":
-        buffers["x"][~_draw_validity(case, random)] = np.nan
+        buffers["x"][~_draw_validity(case, random, 1)] = np.nan
     return {name: aligned(buffers[name]) for name in OPERANDS[case.operation]}
 
 
@@ -53,7 +60,8 @@ def _draw_values(case: Case, random: np.random.Generator) -> Array:
     shape, dtype = case.buffer_shape, case.dtype
     if case.reducer in ("any", "all"):
         # Most slices hold no deciding element, so that stopping early gains little.
-        deciding = random.random(shape, np.float32) < 0.25 / case.slice_size
+        repeats = math.prod(case.repeats[dim] for dim in case.dims)
+        deciding = random.random(shape, np.float32) < 0.25 * repeats / case.slice_size
         return (deciding if case.reducer == "any" else ~deciding).astype(dtype)
     if dtype.kind == "b":
         return random.integers(2, size=shape, dtype=bool)
@@ -64,15 +72,26 @@ def _draw_values(case: Case, random: np.random.Generator) -> Array:
     drawn_type: Any = np.promote_types(dtype, np.float32)
     values: Array = random.standard_normal(shape, drawn_type)
     if case.reducer == "prod":
-        values = 1 + values / 4096  # Long products stay clear of underflow.
+        # Long products stay in range, even where their factors do not cancel.
+        cancels = case.data not in ("sorted", "constant") and not case.is_broadcast
+        values = 1 + values / (4096 if cancels else max(4096, case.slice_size))
     return values.astype(dtype, copy=False)
 
 
-def _draw_validity(case: Case, random: np.random.Generator) -> Array:
-    valid = random.integers(10, size=case.buffer_shape, dtype=np.uint8) > 0
-    # The peers disagree on an empty slice, so each keeps its first element.
-    firsts = tuple(0 if dim in case.dims else slice(None) for dim in range(case.rank))
-    case.view(valid)[firsts] = True
+def _arranged(case: Case, values: Array) -> Array:
+    if case.data == "sorted":
+        values.reshape(-1).sort()
+    elif case.data == "constant":
+        values.fill(values.flat[0])
+    return values
+
+
+def _draw_validity(case: Case, random: np.random.Generator, lost_tenths: int) -> Array:
+    valid = random.integers(10, size=case.buffer_shape, dtype=np.uint8) >= lost_tenths
+    if case.operation in NAN_FORMS + MASKED:
+        # The peers disagree on an empty slice, so each keeps its first element.
+        firsts = (0 if dim in case.dims else slice(None) for dim in range(case.rank))
+        case.stored_view(valid)[tuple(firsts)] = True
     return valid
 
 
@@ -87,9 +106,9 @@ def _has_contiguous_rows(case: Case) -> bool:
 
 
 def _touched_bytes(case: Case, buffer: Array) -> int:
-    if case.view(buffer).size == buffer.size:
+    if case.stored_view(buffer).size == buffer.size:
         return buffer.nbytes
     touched = np.zeros(buffer.shape, bool)
-    case.view(touched)[...] = True
+    case.stored_view(touched)[...] = True
     line_starts = np.arange(0, buffer.size, LINE_BYTES // buffer.itemsize)
     return int(np.logical_or.reduceat(touched.ravel(), line_starts).sum()) * LINE_BYTES

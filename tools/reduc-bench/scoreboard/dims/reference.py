@@ -9,6 +9,8 @@ from ..arrays import Array, Buffers
 from ..checking import SUM_EPSILONS, Expected, exactly, expect_spread, within
 from .cases import IFELSE, NAN_FORMS, Case
 
+_BLOCK_ELEMENTS = 1 << 14
+
 
 def expect(case: Case, buffers: Buffers) -> list[Expected]:
     views = {name: case.view(buffer) for name, buffer in buffers.items()}
@@ -24,9 +26,13 @@ def expect(case: Case, buffers: Buffers) -> list[Expected]:
             return [_reduce("sum", np.where(views["y"] > 0, x * views["w"], 0), dims)]
         case "min,max,mean,var":
             return [_reduce(name, x, dims) for name in case.operation.split(",")]
-        case "max_n(3)":
-            top = np.partition(_slices(x, dims), -3)[..., -3:]
-            return [exactly(np.sort(top)[..., ::-1])]
+        case "mapreduce(abs,maximum)":
+            return [_reduce("max", abs(x), dims)]
+        case "min_n":
+            return [exactly(_least(_slices(x, dims), case.n))]
+        case "max_n":
+            flip = np.negative if x.dtype.kind == "f" else np.invert
+            return [exactly(flip(_least(flip(_slices(x, dims)), case.n)))]
     valid = ~np.isnan(x) if case.operation in NAN_FORMS else views.get("valid")
     return [_reduce(case.reducer, x, dims, valid)]
 
@@ -55,7 +61,7 @@ def _reduce(
     sum_error = SUM_EPSILONS * eps
 
     def total(values: Array) -> Array:
-        return np.asarray(filled(values, 0).sum(dims, wide))
+        return _sum_in_blocks(filled(values, 0), dims, wide)
 
     count: Any = math.prod(x.shape[dim] for dim in dims)
     if valid is not None:
@@ -74,6 +80,19 @@ def _reduce(
     mean = total(x) / count
     variance = total((x - np.expand_dims(mean, dims)) ** 2) / count
     return expect_spread(reducer, variance, mean, sum_error, dtype)
+
+
+def _sum_in_blocks(x: Array, dims: tuple[int, ...], dtype: Any) -> Array:
+    """Equal terms all round the same way, which in one long run spoils any type."""
+    longest = max(dims, key=lambda dim: x.shape[dim])
+    count = math.ceil(math.prod(x.shape[dim] for dim in dims) / _BLOCK_ELEMENTS)
+    blocks = np.array_split(x, min(count, x.shape[longest]), longest)
+    return np.asarray(sum(block.sum(dims, dtype) for block in blocks))
+
+
+def _least(rows: Array, n: int) -> Array:
+    """NaN sorts last, so it fills only the places that no number takes."""
+    return np.sort(np.partition(rows, n - 1)[..., :n])
 
 
 def _slices(x: Array, dims: tuple[int, ...]) -> Array:

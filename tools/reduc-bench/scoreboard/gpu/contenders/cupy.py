@@ -16,13 +16,12 @@ VERSION: str = cupy.__version__
 
 _SPELLINGS = numpy.SPELLINGS | {
     "sum(x*x)": ["(x * x).sum({axis})"],
-    # It selects the least elements, but sorts everything to find the greatest.
-    "max_n(3)": ["-np.sort(np.partition(-np.moveaxis(x, {dim}, -1), 2)[..., :3])"],
 }
 _FUSED = {
     "sum(x*x)": ["np.sum(x * x, {axis})"],
     "max(abs(x-y))": ["np.max(np.abs(x - y), {axis})"],
     "sum(ifelse(y>0,x*w,0))": ["np.sum(np.where(y > 0, x * w, 0), {axis})"],
+    "mapreduce(abs,maximum)": ["np.max(np.abs(x), {axis})"],
 }
 _UFUNCS = {"add": cupy.add, "min": cupy.minimum, "max": cupy.maximum}
 
@@ -47,7 +46,9 @@ class _UfuncAt(Scatterer):
 
 def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     names = {"np": cupy, **numpy_operands(case, buffers)}
-    found = [eager(text, names) for text in spell(_SPELLINGS, case)]
+    # Its partition selects the least elements, but sorts all to find the greatest.
+    texts = spell(_SPELLINGS, case) + numpy.selections(case, from_the_top=False)
+    found = [eager(text, names) for text in texts]
     found += [compiled(text, names, buffers, cupy.fuse) for text in spell(_FUSED, case)]
     return queued(found, cupy.asnumpy)
 

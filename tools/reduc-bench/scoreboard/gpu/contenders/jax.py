@@ -10,7 +10,7 @@ import numpy as np
 from ...arrays import Buffers
 from ...bins.cases import BinnedCase
 from ...contenders import Contender, spell
-from ...contenders.jax import SPELLINGS, jitted
+from ...contenders.jax import jitted, spellings
 from ...dims.cases import Case
 from . import forward, queued
 from .scatter import Scatterer
@@ -37,8 +37,8 @@ class _IndexedUpdate(Scatterer):
 
 def over_dims(case: Case, buffers: Buffers) -> list[Contender]:
     case, buffers = forward(case, buffers)
-    spellings = spell(SPELLINGS, case) + spell(_NARROW, case)
-    return _queued(jitted(spellings, case, _arrays(buffers)))
+    texts = spellings(case) + spell(_NARROW, case)
+    return _queued(jitted(texts, case, _arrays(buffers)))
 
 
 def into_bins(case: BinnedCase, buffers: Buffers) -> list[Contender]:
