@@ -48,7 +48,7 @@ target_compile_features(reduc PUBLIC cxx_std_20)
 target_include_directories(reduc PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_options(reduc PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,defs
+target_link_options(reduc PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,defs LINKER:--build-id
   LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(reduc PROPERTIES VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

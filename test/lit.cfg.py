@@ -19,6 +19,7 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.reduc_build, "bin"), config.llvm_tools, os.environ["PATH"]]
 )
 config.environment["REDUC_VERIFY"] = "1"
+config.environment["REDUC_CACHE_DIR"] = ""
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 config.substitutions += [

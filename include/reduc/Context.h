@@ -74,6 +74,8 @@ struct CacheInfo {
   /// How often a program was compiled for a new layout class.
   int64_t compilations;
   double compileSeconds;
+  /// How often its kernels came from the disk cache instead.
+  int64_t diskLoads;
 };
 REDUC_API CacheInfo cacheInfo();
 

@@ -103,7 +103,7 @@ struct State {
 
   void bind(std::vector<Column> given) {
     columns = std::move(given);
-    traced = &programFor(
+    traced = programFor(
         recipe->results, recipe->graph,
         llvm::map_to_vector(columns, std::mem_fn(&Column::signature)),
         recipe->leaves);
@@ -249,7 +249,7 @@ struct State {
 
   // These come with the first chunks.
   std::vector<Column> columns;
-  const Traced *traced = nullptr;
+  SharedTraced traced;
   std::optional<Totals> totals;
   /// The layouts of the last chunks, whose kernels need not be compiled again.
   Arguments latest;

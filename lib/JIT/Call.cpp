@@ -25,8 +25,10 @@ static int64_t earliestPlace(const plan::Schedule &schedule,
   return place;
 }
 
-Call::Call(const Form &form, plan::Instance given, const Compiled &compiled)
-    : form(form), instance(std::move(given)), compiled(compiled) {
+Call::Call(const Form &form, plan::Instance given,
+           std::shared_ptr<const Compiled> loaded)
+    : form(form), instance(std::move(given)), kernels(std::move(loaded)),
+      compiled(*kernels) {
   for (auto [index, code, stage, problem] : llvm::enumerate(
            compiled.stages, form.schedule.stages, instance.problems)) {
     auto pass = passes.end();

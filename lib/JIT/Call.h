@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "JIT/Compiler.h"
+#include "JIT/Kernels.h"
 #include "JIT/Placement.h"
 #include "Runtime/Binning.h"
 #include "reduc/Array.h"
@@ -21,7 +21,8 @@ struct Buffers {
 
 /// All of a call but the addresses of its arrays.
 struct Call {
-  Call(const Form &form, plan::Instance instance, const Compiled &compiled);
+  Call(const Form &form, plan::Instance instance,
+       std::shared_ptr<const Compiled> kernels);
 
   const plan::Ints &shapeOfResult(size_t index) const;
 
@@ -45,6 +46,7 @@ struct Call {
 
   const Form &form;
   plan::Instance instance;
+  std::shared_ptr<const Compiled> kernels;
   const Compiled &compiled;
   /// For each stage.
   std::vector<

@@ -18,7 +18,7 @@ namespace reduc::engine {
 namespace {
 
 struct Locks {
-  std::mutex compiler;
+  std::recursive_mutex compiler;
   std::shared_mutex tables;
 };
 
@@ -36,9 +36,6 @@ Locks &locks = *new Locks;
       locks.compiler.unlock();
     },
     [] { std::construct_at(&locks); });
-
-std::atomic<int64_t> compilations = 0;
-std::atomic<double> compileSeconds = 0;
 
 std::string describe(Location location) {
   auto at = location->findInstanceOf<FileLineColLoc>();
@@ -154,64 +151,23 @@ void Compiler::lower(ModuleOp module, const target::Nvptx &target) {
   });
 }
 
-void Compiler::loadOnCpu(ModuleOp module, Compiled &compiled) {
-  target::Cpu::Symbols symbols = cpu().load(module);
-  auto find = [&](const std::string &name) {
-    return name.empty() ? nullptr
-                        : reinterpret_cast<runtime::Kernel>(symbols(name));
-  };
-  for (Compiled::Stage &stage : compiled.stages) {
-    const plan::Kernels &kernels = stage.kernels;
-    stage.loaded = {find(kernels.main), find(kernels.merge),
-                    find(kernels.empty), find(kernels.clear),
-                    find(kernels.finish)};
-    if (Operation *main = module.lookupSymbol(kernels.main))
-      if (auto lanes = main->getAttrOfType<IntegerAttr>(ir::kLanesAttrName))
-        stage.lanes = lanes.getInt();
-  }
-}
-
-void Compiler::loadOnGpu(ModuleOp module, Compiled &compiled) {
-  auto symbols = compiled.gpu->load(nvptx(compiled.gpu).emitAssembly(module));
-  auto find = [&](const std::string &name) {
-    return name.empty() ? nullptr : symbols(name);
-  };
-  for (Compiled::Stage &stage : compiled.stages) {
-    const plan::Kernels &kernels = stage.kernels;
-    auto step = [&](plan::SortStep which) {
-      auto index = static_cast<size_t>(which);
-      return index < kernels.steps.size() ? find(kernels.steps[index])
-                                          : nullptr;
-    };
-    using enum plan::SortStep;
-    stage.onGpu = {
-        find(kernels.main),  find(kernels.merge),  find(kernels.empty),
-        find(kernels.clear), find(kernels.finish), step(Count),
-        step(Sum),           step(Scatter),        step(Gather)};
-  }
-}
-
-Compiled Compiler::compile(ModuleOp module, const Passes &passes,
-                           const runtime::Gpu *gpu) {
-  auto start = std::chrono::steady_clock::now();
+Code Compiler::compile(ModuleOp module, const Passes &passes,
+                       const runtime::Gpu *gpu) {
   gpu ? lower(module, nvptx(gpu)) : lower(module, passes);
   Operation *entry = entriesOf(module).front();
-  plan::Schedule schedule = scheduleOf(entry);
+  Code code{.schedule = scheduleOf(entry), .lanes = {}, .bytes = {}};
   entry->erase();
 
-  Compiled compiled{.gpu = gpu, .stages = {}};
-  for (const plan::Stage &stage : schedule.stages) {
+  for (const plan::Stage &stage : code.schedule.stages) {
     if (!stage.kernels)
       throw Error(Error::Kind::Parse, "a stage of the schedule has no kernels");
-    compiled.stages.push_back({*stage.kernels, {}});
+    Operation *main = module.lookupSymbol(stage.kernels->main);
+    auto lanes =
+        main ? main->getAttrOfType<IntegerAttr>(ir::kLanesAttrName) : nullptr;
+    code.lanes.push_back(lanes ? lanes.getInt() : 1);
   }
-  gpu ? loadOnGpu(module, compiled) : loadOnCpu(module, compiled);
-
-  ++compilations;
-  compileSeconds +=
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
-          .count();
-  return compiled;
+  code.bytes = gpu ? nvptx(gpu).emitAssembly(module) : cpu().emitObject(module);
+  return code;
 }
 
 plan::Schedule Compiler::scheduleOf(Operation *entry) const {
@@ -253,7 +209,3 @@ void ModuleDeleter::operator()(Operation *module) const {
 }
 
 } // namespace reduc::engine
-
-reduc::CacheInfo reduc::cacheInfo() {
-  return {engine::compilations, engine::compileSeconds};
-}

@@ -2,9 +2,10 @@
 
 #pragma once
 
-#include "Runtime/GridLaunch.h"
+#include "Runtime/Gpu.h"
 #include "Target/Cpu.h"
 #include "Target/Nvptx.h"
+#include "reduc/Plan/Schedule.h"
 
 #include "mlir/IR/Diagnostics.h"
 
@@ -17,21 +18,18 @@ namespace reduc::engine {
 /// and never while waiting for the compiler.
 std::shared_mutex &tablesMutex();
 
-/// A program's code for one layout class.
-struct Compiled {
-  struct Stage {
-    plan::Kernels kernels;
-    runtime::LoadedKernels loaded;
-    /// The most lanes that its vectors have.
-    int64_t lanes = 1;
-    runtime::GpuKernels onGpu = {};
-  };
-  /// Null for the CPU.
-  const runtime::Gpu *gpu = nullptr;
-  std::vector<Stage> stages;
+/// A program for one layout class, as the compiler leaves it.
+struct Code {
+  /// Each stage has its kernels.
+  plan::Schedule schedule;
+  /// For each stage, the most lanes that its vectors have.
+  std::vector<int64_t> lanes;
+  /// An object file, or PTX.
+  std::string bytes;
 };
 
-/// Exclusive use of MLIR and LLVM, for as long as it lives.
+/// Exclusive use of MLIR and LLVM, for as long as it lives. A thread may
+/// have several.
 class Compiler {
 public:
   Compiler();
@@ -57,9 +55,9 @@ public:
 
   /// The same of the NVPTX pipeline.
   void lower(mlir::ModuleOp module, const target::Nvptx &target);
-  /// Lowers a module of one program, and loads its kernels.
-  Compiled compile(mlir::ModuleOp module, const Passes &passes,
-                   const runtime::Gpu *gpu);
+  /// For a module of one program.
+  Code compile(mlir::ModuleOp module, const Passes &passes,
+               const runtime::Gpu *gpu);
 
   /// The schedule of a host function, or of the constant that it became.
   plan::Schedule scheduleOf(mlir::Operation *entry) const;
@@ -67,13 +65,11 @@ public:
 private:
   void run(mlir::ModuleOp module, Error::Kind kindOfFailure,
            llvm::function_ref<void(mlir::OpPassManager &)> addPasses);
-  void loadOnCpu(mlir::ModuleOp module, Compiled &compiled);
-  void loadOnGpu(mlir::ModuleOp module, Compiled &compiled);
 
   struct Shared;
   static Shared &shared();
 
-  std::unique_lock<std::mutex> lock;
+  std::unique_lock<std::recursive_mutex> lock;
   std::string location, message;
   mlir::ScopedDiagnosticHandler handler;
 };

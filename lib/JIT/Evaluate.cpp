@@ -10,11 +10,13 @@ using namespace frontend;
 
 namespace {
 
+constexpr size_t kMaxPlainPrograms = 256;
+
 const Context &defaultContext = *new Context;
 
 /// The program for expressions of this form, and their leaves as its
 /// `arguments`.
-const Traced &programFor(llvm::ArrayRef<Expr> exprs, Arguments &arguments) {
+SharedTraced programFor(llvm::ArrayRef<Expr> exprs, Arguments &arguments) {
   auto graph = postOrder(exprs);
   auto leaves = leavesOf(graph);
   for (const Node *leaf : leaves)
@@ -25,7 +27,7 @@ const Traced &programFor(llvm::ArrayRef<Expr> exprs, Arguments &arguments) {
 Array evaluateOne(const Expr &expr, const std::optional<Array> &out,
                   const Context &context) {
   Arguments arguments;
-  return programFor(expr, arguments).runForOne(arguments, out, context);
+  return programFor(expr, arguments)->runForOne(arguments, out, context);
 }
 
 const Context &contextOf(const Options &options) {
@@ -34,8 +36,8 @@ const Context &contextOf(const Options &options) {
 
 /// The program of a library call that has no operand but `x` and `ddof`, found
 /// without building a graph.
-const Traced &plainProgram(const Reduction &reduction, const Array &x,
-                           const Options &options) {
+SharedTraced plainProgram(const Reduction &reduction, const Array &x,
+                          const Options &options) {
   std::array<uint8_t, 8> traits{
       static_cast<uint8_t>(reduction.kind),
       static_cast<uint8_t>(
@@ -47,17 +49,20 @@ const Traced &plainProgram(const Reduction &reduction, const Array &x,
       options.keepdims,
       options.order.has_value(),
       options.ddof != 0};
-  auto *known = perThread<
-      llvm::DenseMap<std::pair<uint64_t, uint64_t>, const Traced *>>();
+  auto *known =
+      perThread<llvm::DenseMap<std::pair<uint64_t, uint64_t>, SharedTraced>>();
   std::pair<uint64_t, uint64_t> key{std::bit_cast<uint64_t>(traits),
                                     options.dims.mask(x.rank())};
-  if (const Traced *program = known ? known->lookup(key) : nullptr)
-    return *program;
+  if (SharedTraced program = known ? known->lookup(key) : nullptr)
+    return program;
   Arguments unused;
-  const Traced &program =
-      programFor(libraryNode(reduction, x, options), unused);
+  // A copy, so that threads do not share a reference count.
+  SharedTraced program = std::make_shared<Traced>(
+      *programFor(libraryNode(reduction, x, options), unused));
+  if (known && known->size() >= kMaxPlainPrograms)
+    known->clear();
   if (known)
-    known->try_emplace(key, &program);
+    known->try_emplace(key, program);
   return program;
 }
 
@@ -77,7 +82,7 @@ std::vector<Array> evaluateAll(std::span<const Expr> exprs,
     return {};
   auto results = llvm::map_to_vector(exprs, computed);
   Arguments arguments;
-  return programFor(results, arguments).runForAll(arguments, context);
+  return programFor(results, arguments)->runForAll(arguments, context);
 }
 
 Steps stepsOf(std::span<const Expr> exprs, const Context &context) {
@@ -86,7 +91,7 @@ Steps stepsOf(std::span<const Expr> exprs, const Context &context) {
   auto results = std::make_shared<std::vector<Expr>>();
   llvm::transform(exprs, std::back_inserter(*results), computed);
   Arguments arguments;
-  return programFor(*results, arguments).steps(arguments, results, context);
+  return programFor(*results, arguments)->steps(arguments, results, context);
 }
 
 Array Reduction::operator()(const Array &x, const Options &options) const {
@@ -95,11 +100,11 @@ Array Reduction::operator()(const Array &x, const Options &options) const {
       options.tracedDdof || options.minCount != 0 || x.rank() == 0 ||
       x.nulls() != Nulls::None || x.timeUnit())
     return evaluateOne(libraryNode(*this, x, options), options.out, context);
-  const Traced &program = plainProgram(*this, x, options);
+  SharedTraced program = plainProgram(*this, x, options);
   if (takesDdof(kind))
-    return program.runForOne({x, view(&options.ddof, {})}, options.out,
-                             context);
-  return program.runForOne(x, options.out, context);
+    return program->runForOne({x, view(&options.ddof, {})}, options.out,
+                              context);
+  return program->runForOne(x, options.out, context);
 }
 
 Array detail::evaluateReduce(const BinaryOp &op, const Expr &x,

@@ -1,5 +1,6 @@
 #include "JIT/Executable.h"
 
+#include "Dialect/Transforms/Host.h"
 #include "JIT/PerThread.h"
 #include "Runtime/Memory.h"
 #include "Support/Format.h"
@@ -71,29 +72,6 @@ Array constantArray(const plan::Buffer &buffer, StringRef hex) {
   return array.readOnly();
 }
 
-/// The value for `key`, which `make` gives under the compiler's lock if need
-/// be.
-template <typename Key, typename T>
-T &findOrMake(std::list<std::pair<Key, T>> &table, const Key &key,
-              std::invocable<Compiler &> auto make) {
-  auto find = [&]() -> T * {
-    std::shared_lock lock(tablesMutex());
-    auto found = llvm::find(llvm::make_first_range(table), key).getCurrent();
-    return found == table.end() ? nullptr : &found->second;
-  };
-  if (T *known = find())
-    return *known;
-  Compiler compiler;
-  // Another thread may have made it while this one waited.
-  if (T *known = find())
-    return *known;
-  std::list<std::pair<Key, T>> fresh;
-  fresh.emplace_back(key, make(compiler));
-  std::lock_guard lock(tablesMutex());
-  table.splice(table.end(), fresh);
-  return table.back().second;
-}
-
 } // namespace
 
 Form::Form(Compiler &compiler, OwningOpRef<ModuleOp> owned)
@@ -119,9 +97,9 @@ plan::Instance Form::instantiate(ArrayRef<Array> arguments, OutLayouts outs,
 
   auto instance =
       plan::instantiate(schedule, layoutsOf(schedule, arguments, forGpu), outs);
-  if (const auto *error = std::get_if<Error>(&instance))
-    throw *error;
-  return std::get<plan::Instance>(std::move(instance));
+  if (!instance)
+    throw instance.error();
+  return *std::move(instance);
 }
 
 OwningOpRef<ModuleOp> Form::specialize(Compiler &compiler,
@@ -145,6 +123,22 @@ OwningOpRef<ModuleOp> Form::specialize(Compiler &compiler,
   return copy;
 }
 
+std::string Form::describe(Compiler &compiler,
+                           const LayoutClass &layouts) const {
+  // The plans stand for the example layouts.
+  OwningOpRef<ModuleOp> copy = mlir::cast<ModuleOp>(module->clone());
+  for (func::FuncOp function : ir::hostFunctions(*copy)) {
+    function.removeArgAttrsAttr();
+    function.removeResAttrsAttr();
+  }
+  std::string text = std::to_string(layouts.passes);
+  llvm::raw_string_ostream stream(text);
+  copy->print(stream, OpPrintingFlags().printGenericOpForm().assumeVerified());
+  for (const plan::Plan &plan : layouts.plans)
+    stream << ir::PlanAttr::get(compiler.context(), plan);
+  return text;
+}
+
 Executable::Executable(Compiler &compiler, OwningOpRef<ModuleOp> module)
     : written(compiler, std::move(module)) {
   static std::atomic<int64_t> numCreated = 0;
@@ -162,13 +156,13 @@ Form &Executable::formFor(ArrayRef<Array> arguments, const Passes &passes,
         return bool(stage.kernels);
       }))
     return written;
-  return findOrMake(
-      fused[forGpu], plan::fusionClass(written.schedule, instance),
-      [&](Compiler &compiler) {
-        auto module = written.specialize(compiler, arguments, {}, forGpu);
-        compiler.fuse(*module, forGpu);
-        return Form(compiler, std::move(module));
-      });
+  std::vector<int64_t> key = plan::fusionClass(written.schedule, instance);
+  key.insert(key.begin(), forGpu);
+  return *fused.findOrMake(key, [&](Compiler &compiler) {
+    auto module = written.specialize(compiler, arguments, {}, forGpu);
+    compiler.fuse(*module, forGpu);
+    return std::make_shared<Form>(compiler, std::move(module));
+  });
 }
 
 std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
@@ -212,11 +206,15 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
   if (gpu)
     for (auto [plan, problem] : llvm::zip(layoutClass.plans, instance.problems))
       plan::requireRoomForFrame(plan, problem);
-  const Compiled &compiled =
-      findOrMake(form.compiled, layoutClass, [&](Compiler &compiler) {
-        return compiler.compile(
-            *form.specialize(compiler, arguments, layouts, forGpu), passes,
-            gpu);
+  auto compiled =
+      form.compiled.findOrMake(layoutClass, [&](Compiler &compiler) {
+        return obtainKernels(
+            compiler, gpu, [&] { return form.describe(compiler, layoutClass); },
+            [&] {
+              return compiler.compile(
+                  *form.specialize(compiler, arguments, layouts, forGpu),
+                  passes, gpu);
+            });
       });
   auto call = std::make_shared<Call>(form, std::move(instance), compiled);
   if (recent)
@@ -226,7 +224,7 @@ std::shared_ptr<const Call> Executable::prepare(ArrayRef<Array> arguments,
 
 Executable &Executable::resumed(ArrayRef<Array> arguments, unsigned numChunks) {
   Form &form = formFor(arguments, {});
-  return *findOrMake(form.resumed, numChunks, [&](Compiler &compiler) {
+  return *form.resumed.findOrMake(numChunks, [&](Compiler &compiler) {
     auto module = form.specialize(compiler, arguments, {});
     compiler.resume(*module, numChunks);
     return std::make_shared<Executable>(compiler, std::move(module));

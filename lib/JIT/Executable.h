@@ -1,16 +1,16 @@
-// A program with its kernels. A call goes through three caches:
+// A program with its kernels. A call goes through four caches:
 //
 //   exact shapes and strides -> Call       per thread, with no lock
 //   fusion class             -> Form       per program
 //   layout class             -> Compiled   per form
+//   all of that, by its hash -> Code       on disk
 
 #pragma once
 
 #include "JIT/Call.h"
+#include "JIT/RecentTable.h"
 #include "reduc/Program.h"
 #include "reduc/Steps.h"
-
-#include <list>
 
 namespace reduc::engine {
 
@@ -40,18 +40,28 @@ struct Form {
     std::vector<plan::Plan> plans;
 
     bool operator==(const LayoutClass &) const = default;
+    // NOLINTNEXTLINE(readability-identifier-naming): LLVM looks for it.
+    friend llvm::hash_code hash_value(const LayoutClass &layouts) {
+      return llvm::hash_combine_range(layouts.plans);
+    }
   };
+
+  /// All that decides the code for that class, but for the target.
+  std::string describe(Compiler &compiler, const LayoutClass &layouts) const;
+
+  /// Most programs meet a handful.
+  static constexpr size_t kMaxLayoutClasses = 256;
 
   plan::Schedule schedule;
   /// For each buffer that is a constant.
   llvm::DenseMap<int64_t, Array> constants;
   std::unique_ptr<mlir::Operation, ModuleDeleter> module;
-  std::list<std::pair<LayoutClass, Compiled>> compiled;
+  RecentTable<LayoutClass, const Compiled> compiled{kMaxLayoutClasses};
   /// For each stage, once they have been asked for. The compiler's lock guards
   /// them.
   std::vector<Step> steps;
   /// For a number of arguments that come in chunks.
-  std::list<std::pair<unsigned, std::shared_ptr<Executable>>> resumed;
+  RecentTable<unsigned, Executable> resumed;
 };
 
 class Executable {
@@ -80,8 +90,8 @@ private:
   Form written;
   /// The arguments that are numbers of bins.
   llvm::SmallVector<size_t> sizes;
-  /// For the CPU, and for a GPU.
-  std::array<std::list<std::pair<std::vector<int64_t>, Form>>, 2> fused;
+  /// By the fusion class, after whether it is for a GPU. None is ever dropped.
+  RecentTable<std::vector<int64_t>, Form> fused;
 };
 
 /// Each array, followed by its flags if it has missing elements.

@@ -14,7 +14,7 @@ struct Function::Impl {
   llvm::SmallVector<const Node *> captured;
   ProgramTable programs;
 
-  const Traced &programFor(std::span<const Expr> arguments) {
+  SharedTraced programFor(std::span<const Expr> arguments) {
     if (arguments.size() != numArguments)
       throw makeError(Error::Kind::Value,
                       "the function takes {} arguments, but got {}",
@@ -52,13 +52,13 @@ Function::Function(std::vector<Expr> results, std::span<const Expr> arguments)
 }
 
 Program Function::program(std::span<const Expr> arguments) const {
-  return Program(impl->programFor(arguments).executable);
+  return Program(impl->programFor(arguments)->executable);
 }
 
 std::vector<Array> Function::run(std::span<const Expr> arguments,
                                  const Context &context) const {
-  const Traced &program = impl->programFor(arguments);
-  return program.runForAll(impl->arraysFor(arguments), context);
+  SharedTraced program = impl->programFor(arguments);
+  return program->runForAll(impl->arraysFor(arguments), context);
 }
 
 std::string Function::emit(Program::Text text, std::span<const Expr> arguments,
@@ -71,8 +71,8 @@ Steps Function::steps(std::span<const Expr> arguments,
                       const Context &context) const {
   auto owner = std::make_shared<std::pair<Function, std::vector<Expr>>>(
       *this, std::vector(arguments.begin(), arguments.end()));
-  return impl->programFor(arguments).steps(impl->arraysFor(arguments), owner,
-                                           context);
+  return impl->programFor(arguments)->steps(impl->arraysFor(arguments), owner,
+                                            context);
 }
 
 } // namespace reduc

@@ -134,11 +134,7 @@ Step Step::parse(std::string_view text) {
     impl->hasInit = !op.getInits().empty();
   });
 
-  // All is checked first, since an executable cannot be freed under this lock.
-  SmallVector<func::FuncOp> functions = ir::hostFunctions(*module);
-  for (func::FuncOp function : functions)
-    compiler.scheduleOf(function);
-  for (func::FuncOp function : functions) {
+  for (func::FuncOp function : ir::hostFunctions(*module)) {
     OwningOpRef<ModuleOp> own = ModuleOp::create(function.getLoc());
     function->moveBefore(own->getBody(), own->getBody()->end());
     impl->functions[function.getName()] =

@@ -10,23 +10,17 @@ namespace reduc::engine {
 
 /// The text does not depend on the arrays, so equal steps are plainly equal.
 static std::vector<Step> takeApart(Form &form) {
-  std::vector<std::string> texts;
-  {
-    Compiler compiler;
-    if (!form.steps.empty())
-      return form.steps;
-    OwningOpRef<ModuleOp> module = mlir::cast<ModuleOp>(form.module->clone());
-    compiler.partition(*module);
-    for (ModuleOp step :
-         llvm::make_early_inc_range(module->getOps<ModuleOp>())) {
-      step->remove();
-      step.removeSymNameAttr();
-      texts.push_back(printModule(*OwningOpRef(step)));
-    }
-  }
-  std::vector<Step> steps;
-  llvm::transform(texts, std::back_inserter(steps), Step::parse);
   Compiler compiler;
+  if (!form.steps.empty())
+    return form.steps;
+  OwningOpRef<ModuleOp> module = mlir::cast<ModuleOp>(form.module->clone());
+  compiler.partition(*module);
+  std::vector<Step> steps;
+  for (ModuleOp step : llvm::make_early_inc_range(module->getOps<ModuleOp>())) {
+    step->remove();
+    step.removeSymNameAttr();
+    steps.push_back(Step::parse(printModule(*OwningOpRef(step))));
+  }
   return form.steps = steps;
 }
 

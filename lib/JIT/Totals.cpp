@@ -10,8 +10,7 @@ Totals::Totals(Executable &given, llvm::ArrayRef<Array> examples,
                unsigned numChunks)
     : program(&given.resumed(examples, numChunks)) {
   const plan::Schedule &schedule = program->getSchedule();
-  stream = std::get<plan::Stream>(
-      plan::streamOf(schedule, numChunks, /*resumed=*/true));
+  stream = plan::streamOf(schedule, numChunks, /*resumed=*/true).value();
 }
 
 Totals Totals::clone(const Context &context) const {

@@ -65,41 +65,30 @@ void Traced::runInto(llvm::ArrayRef<Array> arguments, const Array &out,
         out.flags(), context);
 }
 
-const Traced &ProgramTable::get(const std::string &key,
-                                llvm::ArrayRef<Expr> results,
-                                llvm::ArrayRef<Signature> arguments,
-                                llvm::ArrayRef<const Node *> leaves) {
-  if (const Traced *known = find(key))
-    return *known;
-  Compiler compiler;
-  if (const Traced *known = find(key))
-    return *known;
-  Built built = buildModule(compiler.context(), results, arguments, leaves);
-  // Keys differ where the IR does not, as in the range of a number, and a
-  // function may be traced many times. The compiler's lock guards this.
-  static auto *byText =
-      new std::unordered_map<std::string, std::shared_ptr<Executable>>;
-  std::shared_ptr<Executable> &same = (*byText)[printModule(*built.module)];
-  if (!same)
-    same = std::make_shared<Executable>(compiler, std::move(built.module));
-  std::lock_guard lock(tablesMutex());
-  return programs[key] = {same, built.results};
-}
-
-const Traced *ProgramTable::find(const std::string &key) const {
-  std::shared_lock lock(tablesMutex());
-  auto found = programs.find(key);
-  return found == programs.end() ? nullptr : &found->second;
-}
-
-/// Not a local static: a child that is forked while one of those is being set
-/// up waits for it for ever.
+// These are not local statics: a child that is forked while one of those is
+// being set up waits for it for ever.
 static ProgramTable &byForm = *new ProgramTable;
+/// Keys differ where the IR does not, as in the range of a number, and a
+/// function may be traced many times.
+static auto &byText = *new RecentTable<std::string, Executable>(kMaxPrograms);
 
-const Traced &programFor(llvm::ArrayRef<Expr> exprs,
-                         llvm::ArrayRef<const Node *> graph,
-                         llvm::ArrayRef<Signature> arguments,
-                         llvm::ArrayRef<const Node *> leaves) {
+SharedTraced ProgramTable::get(const std::string &key,
+                               llvm::ArrayRef<Expr> results,
+                               llvm::ArrayRef<Signature> arguments,
+                               llvm::ArrayRef<const Node *> leaves) {
+  return programs.findOrMake(key, [&](Compiler &compiler) {
+    Built built = buildModule(compiler.context(), results, arguments, leaves);
+    auto same = byText.findOrMake(printModule(*built.module), [&](Compiler &) {
+      return std::make_shared<Executable>(compiler, std::move(built.module));
+    });
+    return std::make_shared<Traced>(same, built.results);
+  });
+}
+
+SharedTraced programFor(llvm::ArrayRef<Expr> exprs,
+                        llvm::ArrayRef<const Node *> graph,
+                        llvm::ArrayRef<Signature> arguments,
+                        llvm::ArrayRef<const Node *> leaves) {
   std::string key;
   appendKey(key, graph, exprs);
   for (const Signature &argument : arguments)

@@ -5,8 +5,6 @@
 #include "Frontend/Node.h"
 #include "JIT/Executable.h"
 
-#include <unordered_map>
-
 namespace reduc::engine {
 
 struct Traced {
@@ -47,25 +45,28 @@ private:
                const Context &context) const;
 };
 
+using SharedTraced = std::shared_ptr<const Traced>;
+
+/// With its kernels, a program takes some tens of kilobytes.
+inline constexpr size_t kMaxPrograms = 1024;
+
 /// Programs by a key that tells their graphs and signatures apart.
 class ProgramTable {
 public:
-  const Traced &get(const std::string &key, llvm::ArrayRef<Expr> results,
-                    llvm::ArrayRef<frontend::Signature> arguments,
-                    llvm::ArrayRef<const frontend::Node *> leaves);
+  SharedTraced get(const std::string &key, llvm::ArrayRef<Expr> results,
+                   llvm::ArrayRef<frontend::Signature> arguments,
+                   llvm::ArrayRef<const frontend::Node *> leaves);
 
 private:
-  const Traced *find(const std::string &key) const;
-
-  std::unordered_map<std::string, Traced> programs;
+  RecentTable<std::string, const Traced> programs{kMaxPrograms};
 };
 
-/// The program for `exprs`, which is kept for good and serves all of their
-/// form. It takes `arguments` and then the `leaves` of their `graph`.
-const Traced &programFor(llvm::ArrayRef<Expr> exprs,
-                         llvm::ArrayRef<const frontend::Node *> graph,
-                         llvm::ArrayRef<frontend::Signature> arguments,
-                         llvm::ArrayRef<const frontend::Node *> leaves);
+/// The program for `exprs`, which serves all of their form. It takes
+/// `arguments` and then the `leaves` of their `graph`.
+SharedTraced programFor(llvm::ArrayRef<Expr> exprs,
+                        llvm::ArrayRef<const frontend::Node *> graph,
+                        llvm::ArrayRef<frontend::Signature> arguments,
+                        llvm::ArrayRef<const frontend::Node *> leaves);
 
 /// Makes a bare leaf an operation, so that every result is a new array.
 Expr computed(const Expr &expr);

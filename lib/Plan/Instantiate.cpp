@@ -35,24 +35,24 @@ public:
               : Layout::rowMajor(buffer.shape, sizeOf(buffer.dtype)));
   }
 
-  std::variant<Instance, Error> run() {
+  std::expected<Instance, Error> run() {
     for (unsigned index = 0; index < schedule.numArguments; ++index)
       if (!agree(shapeOf(index), schedule.buffers[index].shape))
-        return makeError(Error::Kind::Shape,
-                         "argument {} has shape {}, but @{} takes {}", index,
-                         formatShape(shapeOf(index)), schedule.name,
-                         formatShape(schedule.buffers[index].shape));
+        return std::unexpected(makeError(
+            Error::Kind::Shape, "argument {} has shape {}, but @{} takes {}",
+            index, formatShape(shapeOf(index)), schedule.name,
+            formatShape(schedule.buffers[index].shape)));
     for (const Stage &stage : schedule.stages) {
       layOutViews();
       // These say better than the stage could what is wrong with its operands.
       if (std::optional<Error> error = checkSameSpaces(stage.results))
-        return *error;
+        return std::unexpected(*error);
       if (std::optional<Error> error = addStage(stage))
-        return *error;
+        return std::unexpected(*error);
     }
     layOutViews();
     if (std::optional<Error> error = checkSameSpaces({}))
-      return *error;
+      return std::unexpected(*error);
     return std::move(instance);
   }
 
@@ -318,7 +318,7 @@ Ints Stage::operands() const {
       llvm::concat<const int64_t>(inputs, inits, scalars, results));
 }
 
-std::variant<Instance, Error>
+std::expected<Instance, Error>
 instantiate(const Schedule &schedule, llvm::ArrayRef<Layout> arguments,
             llvm::ArrayRef<std::optional<Layout>> outs) {
   return Instantiator(schedule, arguments, outs).run();

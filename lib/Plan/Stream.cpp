@@ -6,13 +6,14 @@
 
 namespace reduc::plan {
 
-static Error cannotStream(std::string_view reason) {
-  return makeError(Error::Kind::Value,
-                   "the function cannot take its rows in chunks: {}", reason);
+static std::unexpected<Error> cannotStream(std::string_view reason) {
+  return std::unexpected(
+      makeError(Error::Kind::Value,
+                "the function cannot take its rows in chunks: {}", reason));
 }
 
-std::variant<Stream, Error> streamOf(const Schedule &schedule,
-                                     unsigned numChunks, bool resumed) {
+std::expected<Stream, Error> streamOf(const Schedule &schedule,
+                                      unsigned numChunks, bool resumed) {
   using enum Stream::Source;
   Stream stream;
   stream.sources.resize(numChunks, Rows);

@@ -43,9 +43,11 @@ static void bindSettings(nb::module_ &module) {
   nb::class_<CacheInfo>(module, "CacheInfo")
       .def_ro("compilations", &CacheInfo::compilations)
       .def_ro("compile_seconds", &CacheInfo::compileSeconds)
+      .def_ro("disk_loads", &CacheInfo::diskLoads)
       .def("__repr__", [](const CacheInfo &info) {
-        return nb::str("CacheInfo(compilations={}, compile_seconds={:.3f})")
-            .format(info.compilations, info.compileSeconds);
+        return nb::str("CacheInfo(compilations={}, compile_seconds={:.3f}, "
+                       "disk_loads={})")
+            .format(info.compilations, info.compileSeconds, info.diskLoads);
       });
   module.def("cache_info", cacheInfo,
              "How many kernels this process has compiled, and in what time.");

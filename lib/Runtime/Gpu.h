@@ -24,9 +24,9 @@ public:
   /// The compute capability, times 10.
   unsigned getCapability() const { return capability; }
 
-  /// Gives what finds the kernels, which stay loaded.
-  std::function<GpuKernel(const std::string &)>
-  load(const std::string &ptx) const;
+  /// Letting go of it waits for the device, which may be running its kernels.
+  std::shared_ptr<CUmod_st> load(const std::string &ptx) const;
+  GpuKernel find(CUmod_st *module, const std::string &name) const;
 
   // These are queued in the context's stream.
 

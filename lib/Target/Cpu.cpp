@@ -4,7 +4,7 @@
 
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/Support/SmallVectorMemoryBuffer.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
@@ -68,7 +68,15 @@ bool Cpu::hasNativeRounding() const { return has("sse4.1") || has("neon"); }
 
 bool Cpu::hasNativeLdexp() const { return has("avx512vl"); }
 
-Cpu::Symbols Cpu::load(mlir::ModuleOp module) {
+Cpu::Library::~Library() {
+  consumeError(linker.getExecutionSession().removeJITDylib(dylib));
+}
+
+void *Cpu::Library::find(StringRef symbol) const {
+  return check(linker.lookup(dylib, symbol)).toPtr<void *>();
+}
+
+std::unique_ptr<Cpu::Library> Cpu::load(StringRef object) {
   if (!linker) {
     requireHostFeatures(*machine->getMCSubtargetInfo());
     linker = check(orc::LLJITBuilder()
@@ -78,12 +86,9 @@ Cpu::Symbols Cpu::load(mlir::ModuleOp module) {
   // A library for each module, since their kernels have the same names.
   orc::JITDylib &library =
       check(linker->createJITDylib(std::to_string(numLoaded++)));
-  check(linker->addObjectFile(
-      library, std::make_unique<SmallVectorMemoryBuffer>(
-                   compile(module, /*toAssembly=*/false), false)));
-  return [this, &library](StringRef name) {
-    return check(linker->lookup(library, name)).toPtr<void *>();
-  };
+  auto loaded = std::make_unique<Library>(*linker, library);
+  check(linker->addObjectFile(library, MemoryBuffer::getMemBufferCopy(object)));
+  return loaded;
 }
 
 } // namespace reduc::target

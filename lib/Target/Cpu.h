@@ -5,6 +5,7 @@
 #include "Target/Machine.h"
 
 namespace llvm::orc {
+class JITDylib;
 class LLJIT;
 } // namespace llvm::orc
 
@@ -24,10 +25,21 @@ public:
   bool hasNativeRounding() const;
   bool hasNativeLdexp() const;
 
-  /// Finds the address of a symbol.
-  using Symbols = std::function<void *(llvm::StringRef)>;
-  /// The code stays loaded for as long as this object lives.
-  Symbols load(mlir::ModuleOp module);
+  /// Code in memory, which goes when this does.
+  class Library {
+  public:
+    Library(llvm::orc::LLJIT &linker, llvm::orc::JITDylib &dylib)
+        : linker(linker), dylib(dylib) {}
+    Library(const Library &) = delete;
+    ~Library();
+
+    void *find(llvm::StringRef symbol) const;
+
+  private:
+    llvm::orc::LLJIT &linker;
+    llvm::orc::JITDylib &dylib;
+  };
+  std::unique_ptr<Library> load(llvm::StringRef object);
 
 private:
   bool has(llvm::StringRef feature) const;

@@ -29,6 +29,10 @@ void Machine::registerTranslations(mlir::DialectRegistry &registry) {
 
 StringRef Machine::name() const { return machine->getTargetCPU(); }
 
+std::string Machine::identity() const {
+  return (name() + " " + machine->getTargetFeatureString() + "\n").str();
+}
+
 void Machine::translate(mlir::ModuleOp module,
                         function_ref<void(Module &)> use) {
   LLVMContext context;
@@ -58,7 +62,7 @@ void Machine::translate(mlir::ModuleOp module,
   use(*translated);
 }
 
-SmallVector<char, 0> Machine::compile(mlir::ModuleOp module, bool toAssembly) {
+std::string Machine::compile(mlir::ModuleOp module, bool toAssembly) {
   SmallVector<char, 0> output;
   translate(module, [&](Module &optimized) {
     raw_svector_ostream stream(output);
@@ -68,7 +72,7 @@ SmallVector<char, 0> Machine::compile(mlir::ModuleOp module, bool toAssembly) {
                                             : CodeGenFileType::ObjectFile);
     passes.run(optimized);
   });
-  return output;
+  return {output.begin(), output.end()};
 }
 
 std::string Machine::emitLlvm(mlir::ModuleOp module) {
@@ -79,8 +83,11 @@ std::string Machine::emitLlvm(mlir::ModuleOp module) {
 }
 
 std::string Machine::emitAssembly(mlir::ModuleOp module) {
-  SmallVector<char, 0> text = compile(module, /*toAssembly=*/true);
-  return {text.begin(), text.end()};
+  return compile(module, /*toAssembly=*/true);
+}
+
+std::string Machine::emitObject(mlir::ModuleOp module) {
+  return compile(module, /*toAssembly=*/false);
 }
 
 } // namespace reduc::target

@@ -19,9 +19,12 @@ public:
   static void registerTranslations(mlir::DialectRegistry &registry);
 
   llvm::StringRef name() const;
+  /// All about it that decides the code.
+  std::string identity() const;
 
   std::string emitLlvm(mlir::ModuleOp module);
   std::string emitAssembly(mlir::ModuleOp module);
+  std::string emitObject(mlir::ModuleOp module);
 
 protected:
   Machine();
@@ -37,13 +40,12 @@ protected:
     return std::forward<T>(*expected);
   }
 
-  llvm::SmallVector<char, 0> compile(mlir::ModuleOp module, bool toAssembly);
-
   std::unique_ptr<llvm::TargetMachine> machine;
   /// Assembly that every module begins with.
   llvm::StringRef preamble;
 
 private:
+  std::string compile(mlir::ModuleOp module, bool toAssembly);
   /// Calls `use` on the module as optimised LLVM IR.
   void translate(mlir::ModuleOp module,
                  llvm::function_ref<void(llvm::Module &)> use);

@@ -24,6 +24,8 @@ if find_spec("hypothesis"):
     )
     settings.load_profile("reduc")
 
+# The tests count compilations, and are of the compiler.
+os.environ["REDUC_CACHE_DIR"] = ""
 # JAX would otherwise take most of a GPU's memory from the other libraries.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 

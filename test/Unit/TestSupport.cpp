@@ -16,6 +16,10 @@ void PrintTo(DType dtype, std::ostream *stream) { *stream << nameOf(dtype); }
 namespace test {
 namespace {
 
+/// The tests count compilations, so no kernel may come from the disk.
+[[maybe_unused]] const int kNoDiskCache =
+    setenv("REDUC_CACHE_DIR", "", /*overwrite=*/1);
+
 bool isHalf(DType dtype) { return isFloat(dtype) && sizeOf(dtype) == 2; }
 
 const llvm::fltSemantics &halfSemantics(DType dtype) {

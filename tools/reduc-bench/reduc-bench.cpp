@@ -73,6 +73,8 @@ std::optional<Arguments> parseArguments(std::span<char *const> words) {
 } // namespace
 
 int main(int argc, char **argv) {
+  // A kernel from the disk would have no compile time.
+  setenv("REDUC_CACHE_DIR", "", /*overwrite=*/1);
   benchmark::Initialize(&argc, argv, printHelp);
   std::optional<Arguments> arguments = parseArguments({argv + 1, argv + argc});
   if (!arguments)

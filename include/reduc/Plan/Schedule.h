@@ -8,8 +8,8 @@
 
 #include "llvm/Support/Error.h"
 
+#include <expected>
 #include <span>
-#include <variant>
 #include <vector>
 
 namespace reduc::plan {
@@ -104,7 +104,7 @@ struct Instance {
 
 /// Infers every shape, or says which do not fit. A result is row-major unless
 /// it has a layout in `outs`, which may be shorter than the results.
-std::variant<Instance, Error>
+std::expected<Instance, Error>
 instantiate(const Schedule &schedule, llvm::ArrayRef<Layout> arguments,
             llvm::ArrayRef<std::optional<Layout>> outs);
 

@@ -22,7 +22,7 @@ struct Stream {
 
 /// Or says why it cannot stream. Once `reduc-resume` has run, only bins
 /// accumulate.
-std::variant<Stream, Error> streamOf(const Schedule &schedule,
-                                     unsigned numChunks, bool resumed);
+std::expected<Stream, Error> streamOf(const Schedule &schedule,
+                                      unsigned numChunks, bool resumed);
 
 } // namespace reduc::plan

@@ -234,9 +234,9 @@ FailureOr<Example> readExample(func::FuncOp function) {
         function.getResultAttrOfType<LayoutAttr>(index, kLayoutAttrName)));
 
   auto instance = plan::instantiate(*schedule, arguments, outs);
-  if (const auto *error = std::get_if<Error>(&instance))
-    return function.emitError(error->what());
-  return Example{*schedule, std::get<plan::Instance>(instance)};
+  if (!instance)
+    return function.emitError(instance.error().what());
+  return Example{*schedule, *instance};
 }
 
 Values tensorInits(ReducerOp op) {

@@ -74,11 +74,11 @@ LogicalResult resume(func::FuncOp function, unsigned chunks) {
     return failure();
   auto stream = plan::streamOf(
       *schedule, std::min(chunks, schedule->numArguments), /*resumed=*/false);
-  if (const auto *error = std::get_if<Error>(&stream))
-    return function.emitError(error->what());
+  if (!stream)
+    return function.emitError(stream.error().what());
 
   SmallVector<Operation *> ops = stageOps(function);
-  for (int64_t stage : std::get<plan::Stream>(stream).accumulating) {
+  for (int64_t stage : stream->accumulating) {
     auto op = cast<ReducerOp>(ops[stage]);
     if (op.isBinned())
       continue;

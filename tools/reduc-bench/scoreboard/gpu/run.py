@@ -20,6 +20,7 @@ from .suites import NEW_KERNELS, WARM_CALLS
 
 _ENVIRONMENT = {
     "CUDA_CACHE_DISABLE": "1",  # Else the driver recalls kernels from an earlier run.
+    "REDUC_CACHE_DIR": "",  # And so does reduc.
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # Else JAX takes most of the memory.
 }
 
