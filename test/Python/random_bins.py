@@ -50,7 +50,7 @@ USER_REDUCERS = {
 
 
 def seeds(default_count):
-    first = int(os.environ.get("REDUC_TEST_SEED", 0))
+    first = int(os.environ.get("REDUC_TEST_SEED", "0"))
     return range(first, first + int(os.environ.get("REDUC_TEST_CASES", default_count)))
 
 

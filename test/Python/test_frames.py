@@ -1,6 +1,7 @@
 """Columns by name from dicts, pandas, Polars and Arrow, and results with labels."""
 
 import collections
+import itertools
 import pickle
 import tracemalloc
 
@@ -69,7 +70,7 @@ def as_polars(columns, kind=pl.Categorical):
 def in_chunks(values, *cuts):
     """Each chunk of strings has a dictionary of its own."""
     whole, bounds = pa.array(values), [0, *cuts, len(values)]
-    chunks = [whole[start:stop] for start, stop in zip(bounds, bounds[1:])]
+    chunks = [whole[start:stop] for start, stop in itertools.pairwise(bounds)]
     if whole.type == pa.string():
         chunks = [chunk.dictionary_encode() for chunk in chunks]
     return pa.chunked_array(chunks)

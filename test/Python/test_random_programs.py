@@ -14,8 +14,8 @@ from random_arrays import ELEMENTS, choose
 from random_programs import Program
 from threads import assert_same_bits_on_any_threads
 
-FIRST_SEED = int(os.environ.get("REDUC_TEST_SEED", 0))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("REDUC_TEST_CASES", 100)))
+FIRST_SEED = int(os.environ.get("REDUC_TEST_SEED", "0"))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("REDUC_TEST_CASES", "100")))
 SIZES = ["tiny"] * 2 + ["small"] * 4 + ["medium"] * 3 + ["large"]
 
 

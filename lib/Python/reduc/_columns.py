@@ -111,7 +111,7 @@ class Column:
         if not isinstance(kind, Kind):
             if not isinstance(kind, Source):
                 raise TypeError("an Accumulator takes chunks in memory, not Dask's")
-            raise ValueError(
+            raise ValueError(  # noqa: TRY004
                 "rows that come in chunks, as an Accumulator's do, are reduced on the "
                 f"CPU, but an array is on cuda:{kind.device}"
             )

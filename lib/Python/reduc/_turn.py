@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ._core import Array, Queue
 from ._libraries import Library, Rank
@@ -45,7 +45,7 @@ class Turn:
             if source.device == device and (is_foreign or source is not leader):
                 self._others.append(source.library.queue_of(source.value, device))
 
-    def __enter__(self) -> Turn:
+    def __enter__(self) -> Self:
         for other in self._others:
             self.queue.follow(other)
         return self

@@ -17,8 +17,8 @@ import numpy as np
 from harness import call, lower, run, save, types_and_target
 
 COPIES = 17
-CASES = int(os.environ.get("REDUC_TEST_CASES", 5000))
-random = np.random.default_rng(int(os.environ.get("REDUC_TEST_SEED", 0)))
+CASES = int(os.environ.get("REDUC_TEST_CASES", "5000"))
+random = np.random.default_rng(int(os.environ.get("REDUC_TEST_SEED", "0")))
 
 
 def arctan_of_inverse(n, one):

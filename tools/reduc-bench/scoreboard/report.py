@@ -120,8 +120,10 @@ def _summary(
     mean = geometric_mean(ratio for ratio, _ in ratios)
     worst, case = min(ratios)
     return [
-        f"- {title}: geometric mean {show(mean)} (n = {len(ratios)}),"
-        f" worst {show(worst)} on `{case}`"
+        (
+            f"- {title}: geometric mean {show(mean)} (n = {len(ratios)}),"
+            f" worst {show(worst)} on `{case}`"
+        )
     ]
 
 
