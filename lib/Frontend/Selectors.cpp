@@ -100,6 +100,9 @@ Definition defineSelector(const Call &call) {
     selector.state.push_back(held(dtype));
 
   selector.map = [=](State x) {
+    // With true as the highest byte, the search is seen to end at the first.
+    if (hasKey && x[0].dtype() == DType::Bool)
+      x[0] = cast(x[0], DType::UInt8) * UINT8_MAX;
     if (hasPosition)
       x.insert(x.begin() + 1, emitIndex<ir::PositionOp>(*x[0].emitter()));
     return State(llvm::drop_begin(x, hasElement ? 0 : 1));

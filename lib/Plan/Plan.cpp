@@ -30,6 +30,9 @@ constexpr int64_t kWideRowBytes = 32;
 constexpr int64_t kMaxStreams = 16;
 constexpr int64_t kCachedBytes = 256 << 10;
 
+/// L1 holds only a few rows that lie a multiple of this apart.
+constexpr int64_t kCacheWayBytes = 4096;
+
 /// A contiguous run of this length streams well on its own.
 constexpr int64_t kLongRunBytes = 256 << 10;
 
@@ -184,9 +187,12 @@ private:
         elementsIn(loops.drop_front(*kept + 1)), problem.bytesPerElement());
     int64_t rowBytes = saturatingMultiply(runBytes, extent(loops[*kept]));
     // Rows of runs are read one at a time, and so are not streams side by side.
-    int64_t fewRows = loops.back().reduced && isUncached() ? 1 : kMaxStreams;
+    bool collides = rowsCollide(loops.take_front(*kept));
+    int64_t fewRows = isUncached() && loops.back().reduced ? 1
+                      : isUncached() || collides           ? kLongRowsPerSweep
+                                                           : kMaxStreams;
     if (rows <= fewRows || runBytes >= kLongRunBytes ||
-        saturatingMultiply(rows, rowBytes) <= kCachedBytes)
+        (saturatingMultiply(rows, rowBytes) <= kCachedBytes && !collides))
       return;
 
     const Traits &traits = problem.traits;
@@ -206,6 +212,14 @@ private:
       plan.stripRows = traits.stateBytes > kHeavyStateBytes ? kMaxStreams
                                                             : kLongRowsPerSweep;
     }
+  }
+
+  /// Whether the rows of the innermost of these loops share a set of the cache.
+  bool rowsCollide(llvm::ArrayRef<Loop> loops) const {
+    if (loops.empty() || !loops.back().reduced)
+      return false;
+    int64_t stride = loops.back().strides[problem.dominantInput()];
+    return stride != 0 && stride != kDynamic && stride % kCacheWayBytes == 0;
   }
 
   /// The inputs that are not broadcast.

@@ -16,6 +16,12 @@ constexpr int64_t kMinThreadedBytes = 2 << 20;
 constexpr int64_t kTaskBytes = 256 << 10;
 constexpr int64_t kMaxTasks = 256;
 
+/// Work that is too brief to wake a thread for still has a few tasks, for those
+/// that are awake. There an element counts as half its state, within a limit,
+/// if that is more than its size.
+constexpr int64_t kMaxBriefTasks = 8;
+constexpr int64_t kHeaviestElementBytes = 16;
+
 /// With this many tasks, more are not worth a merge or short runs.
 constexpr int64_t kEnoughTasks = 32;
 
@@ -23,12 +29,15 @@ constexpr int64_t kEnoughTasks = 32;
 /// prefetchers restart on each run, and else of the second.
 constexpr int64_t kPreferredRunBytes = 64 << 10;
 constexpr int64_t kShortestRunBytes = 1 << 10;
+/// Brief work may well run on one thread, which shorter runs would slow.
+constexpr int64_t kPageBytes = 4 << 10;
 
 /// A strip that takes one row at a time has no other stream to hide a restart.
 constexpr int64_t kStreamedRunBytes = 1 << 20;
 
-/// States that wait for a merge take under 1% of the input's size.
+/// States that wait for a merge take under 1% of a large input's size.
 constexpr int64_t kInputBytesPerScratchByte = 128;
+constexpr int64_t kBriefInputBytesPerScratchByte = 16;
 
 /// A strip lives on the stack, and in the core's own caches.
 constexpr int64_t kStripBytes = 64 << 10;
@@ -55,24 +64,32 @@ public:
       if (!loop.reduced)
         bytesPerPart = saturatingMultiply(bytesPerPart, cut.extent);
 
-    tasks.threaded = bytes >= kMinThreadedBytes;
-    if (tasks.threaded) {
-      int64_t wanted = std::min(bytes / kTaskBytes, kMaxTasks);
-      int64_t enough = std::min(wanted, kEnoughTasks);
-      cutKeptLoops(wanted, plan.stripRows == 1 ? kStreamedRunBytes
-                                               : kPreferredRunBytes);
-      // Each part would fill its heaps afresh, which is most of their cost.
-      if (plan.heaps) {
-        cutKeptLoops(enough, kShortestRunBytes);
-        wanted = enough;
-        enough /= 2;
-      }
-      if (plan.merged && tasks.count() < enough)
-        cutReducedLoops(
-            std::min(wanted / tasks.outputPieces,
-                     bytes / kInputBytesPerScratchByte / bytesPerPart));
+    int64_t work = std::max(
+        bytes,
+        saturatingMultiply(bytes / problem.bytesPerElement(),
+                           std::min(stateBytes / 2, kHeaviestElementBytes)));
+    tasks.threaded = work >= kMinThreadedBytes;
+    // Threads share a few tasks evenly only if there is a round number.
+    int64_t wanted = std::min(bytes / kTaskBytes, kMaxTasks);
+    if (wanted < kMaxBriefTasks)
+      wanted = floorToPowerOfTwo(std::min(work / kTaskBytes, kMaxBriefTasks));
+    int64_t enough = std::min(wanted, kEnoughTasks);
+    cutKeptLoops(wanted,
+                 plan.stripRows == 1 ? kStreamedRunBytes : kPreferredRunBytes);
+    // Each part would fill its lists afresh, which is most of their cost.
+    if (plan.heaps) {
       cutKeptLoops(enough, kShortestRunBytes);
+      wanted = enough;
+      enough = llvm::divideCeilSigned(enough, 2);
     }
+    if (plan.merged && tasks.count() < enough)
+      cutReducedLoops(
+          std::min(wanted / tasks.outputPieces,
+                   bytes / bytesPerPart /
+                       (tasks.threaded ? kInputBytesPerScratchByte
+                                       : kBriefInputBytesPerScratchByte)));
+    if (tasks.threaded || tasks.count() == 1)
+      cutKeptLoops(enough, tasks.threaded ? kShortestRunBytes : kPageBytes);
     if (plan.merged) {
       tasks.scratchBytes = saturatingMultiply(bytesPerPart, tasks.parts);
       tasks.mergeThreaded = tasks.scratchBytes >= kMinThreadedBytes / 2;

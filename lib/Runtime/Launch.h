@@ -42,14 +42,14 @@ inline void throwIfCancelled(const Context &context) {
 }
 
 /// Calls `task` on each number below `count`. Throws if the call is cancelled.
-void runTasks(int64_t count, bool threaded, const Context &context,
+void runTasks(int64_t count, bool worthWaking, const Context &context,
               std::invocable<int64_t> auto task) {
   auto unlessCancelled = [&](int64_t index) {
     if (!isCancelled(context))
       task(index);
   };
-  if (threaded && count > 1)
-    parallelFor(count, unlessCancelled, context);
+  if (count > 1)
+    parallelFor(count, unlessCancelled, worthWaking, context);
   else
     llvm::for_each(llvm::seq(count), unlessCancelled);
   throwIfCancelled(context);

@@ -3,6 +3,8 @@
 #include "Support/Format.h"
 #include "reduc/Plan/Plan.h"
 
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -29,12 +31,14 @@ int defaultThreads() {
   return count;
 }
 
+using Clock = std::chrono::steady_clock;
+
 /// Waking a thread takes about this long, so a wait that may be as short spins.
 constexpr std::chrono::microseconds kSpin{100};
 
 void spinUntil(std::predicate auto isDone) {
-  auto patience = std::chrono::steady_clock::now() + kSpin;
-  while (!isDone() && std::chrono::steady_clock::now() < patience) {
+  auto patience = Clock::now() + kSpin;
+  while (!isDone() && Clock::now() < patience) {
   }
 }
 
@@ -141,6 +145,22 @@ private:
   Letter watched;
 };
 
+/// Whether this thread has asked for help often enough, each time soon after
+/// the last, for helpers that it wakes to be awake for the calls to come.
+class RunOfCalls {
+public:
+  bool continues() {
+    length = Clock::now() - lastEnd < kSpin ? length + 1 : 0;
+    return length >= kShortest;
+  }
+  void noteEnd() { lastEnd = Clock::now(); }
+
+private:
+  static constexpr int64_t kShortest = 4;
+  Clock::time_point lastEnd;
+  int64_t length = 0;
+};
+
 /// A child has none of the threads, and may pin itself to other CPUs. This is
 /// set up on loading, since a fork under way misses a new handler.
 [[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
@@ -171,10 +191,15 @@ int runtime::threadsFor(const Context &context) {
 }
 
 void runtime::parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
-                          const Context &context) {
-  if (context.parallelFor)
+                          bool worthWaking, const Context &context) {
+  if (context.parallelFor && worthWaking)
     return context.parallelFor(count, task);
-  int threads = threadsFor(context);
+  thread_local RunOfCalls run;
+  llvm::scope_exit noteEnd([] { run.noteEnd(); });
+  bool getsHelp = (run.continues() || worthWaking) && !context.parallelFor;
+  int threads = getsHelp ? threadsFor(context) : 1;
+  if (threads == 1)
+    return (void)llvm::for_each(llvm::seq(count), task);
   int64_t used = std::min<int64_t>(threads, count);
   auto job = std::make_shared<Job>(count, used, task);
   for (int64_t helper = 1; helper < used; ++helper)

@@ -10,7 +10,8 @@ namespace reduc::runtime {
 int threadsFor(const Context &context);
 
 /// Calls `task` on each number in [0, count), and returns when all are done.
+/// Work that is not worth waking a thread for gets help only in a run of calls.
 void parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
-                 const Context &context);
+                 bool worthWaking, const Context &context);
 
 } // namespace reduc::runtime

@@ -236,8 +236,8 @@ private:
     auto takeRuns = [&](Value lower, Value upper, int64_t runs) {
       auto at = [&](Value first, Value index) {
         Value taken = b.add(first, b.div(index, b.index(run)));
-        return element(b.add(share.first, b.mul(taken, share.spacing)),
-                       b.rem(index, b.index(run)));
+        Value which = b.add(share.first, b.mul(taken, share.spacing));
+        return element(which, b.rem(index, b.index(run)));
       };
       ChainSpec spec =
           specOf(Span{lower, upper, 0, plan::kDynamic, runs}, state);

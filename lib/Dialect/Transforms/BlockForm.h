@@ -29,7 +29,7 @@ inline constexpr auto kMayFuse = mlir::arith::FastMathFlags::contract;
 /// The form that `chain` declares, or null.
 std::unique_ptr<BlockForm> declaredForm(ChainOp chain);
 
-/// Narrower fields, found by pattern, or null.
+/// Narrower fields, found by pattern. Null if blocks would gain nothing.
 std::unique_ptr<BlockForm> narrowForm(ChainOp chain, int64_t vectorBytes);
 
 } // namespace reduc::ir

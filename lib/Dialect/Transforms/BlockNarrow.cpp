@@ -2,6 +2,8 @@
 
 #include "Dialect/Transforms/BlockForm.h"
 
+#include "Dialect/Transforms/Settling.h"
+
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -15,47 +17,95 @@ struct BlockField {
     Unchanged,
     FloatSum,   ///< In the elements' own type, or float32 for halves.
     LowPart,    ///< Not at all: the low part of a pair starts again from 0.
-    IntegerSum, ///< In 32 bits.
-    Position,   ///< In 32 bits, from the block's first position.
-    FloatMax,   ///< As an integer key, which has no special cases.
+    IntegerSum, ///< In as few bits as the block's length allows.
+    Position,   ///< The same, from the block's first position.
+    FloatMax,   ///< As two integer keys, which have no special cases.
     FloatMin,
   };
   Kind kind;
   Type type;
 
   bool isKey() const { return kind == FloatMax || kind == FloatMin; }
+  /// How many values of `type` it takes.
+  size_t width() const { return kind == LowPart ? 0 : isKey() ? 2 : 1; }
 };
 
-/// `flipNegatives` leaves NaNs at both ends. Adding this wraps those at the
-/// losing end round to the winning one.
-int64_t nanRotation(const BlockField &field, Type real) {
-  int64_t numNaNs =
-      (int64_t{1} << (cast<FloatType>(real).getFPMantissaWidth() - 1)) - 1;
-  return field.kind == BlockField::FloatMax ? -numNaNs : numNaNs;
+// As integers, floats of one sign are in order and those of the other are
+// reversed. So the first key, the bits themselves, finds the best of the sign
+// that wins. The second finds the best of the other sign, and is offset so that
+// the NaNs there wrap round to its winning end. That is three ops an element.
+
+int64_t numNaNsOfASign(Type real) {
+  return (int64_t{1} << (cast<FloatType>(real).getFPMantissaWidth() - 1)) - 1;
 }
 
-Value toKey(Emitter &b, const BlockField &field, Value value) {
-  return b.add(flipNegatives(b, b.convert<arith::BitcastOp>(value, field.type)),
-               nanRotation(field, value.getType()));
+Values toKeys(Emitter &b, const BlockField &field, Value value) {
+  Value bits = b.convert<arith::BitcastOp>(value, field.type);
+  return {bits, b.add(bits, numNaNsOfASign(value.getType()))};
 }
 
-Value fromKey(Emitter &b, const BlockField &field, Value key, Type real) {
-  return b.convert<arith::BitcastOp>(
-      flipNegatives(b, b.add(key, -nanRotation(field, real))), real);
+Values combineKeys(Emitter &b, const BlockField &field, ValueRange left,
+                   ValueRange right) {
+  if (field.kind == BlockField::FloatMax)
+    return {b.make<arith::MaxSIOp>(left[0], right[0]),
+            b.make<arith::MinUIOp>(left[1], right[1])};
+  return {b.make<arith::MaxUIOp>(left[0], right[0]),
+          b.make<arith::MinSIOp>(left[1], right[1])};
 }
 
-/// Whether the last loops of `chain` move `position` by steps known to be
-/// small.
-bool movesSlowly(OffsetOp position, ChainOp chain) {
+Value fromKeys(Emitter &b, const BlockField &field, ValueRange keys,
+               Type real) {
+  Value first = b.convert<arith::BitcastOp>(keys[0], real);
+  Value second =
+      b.convert<arith::BitcastOp>(b.add(keys[1], -numNaNsOfASign(real)), real);
+  Value hasLosingSign =
+      b.compare(field.kind == BlockField::FloatMax ? arith::CmpIPredicate::slt
+                                                   : arith::CmpIPredicate::sge,
+                keys[0], b.zero(field.type));
+  Value isNaN = b.compare(arith::CmpFPredicate::UNO, second, second);
+  return b.select(b.either(hasLosingSign, isNaN), second, first);
+}
+
+/// Below this many elements, making a float of the keys costs what they save.
+constexpr int64_t kShortestBlockWithKeys = 8;
+
+int64_t longestBlockOf(ChainOp chain) {
+  int64_t length = 1;
+  for (const Span &span : chain.getSpec().nest().second.spans)
+    length = span.most == plan::kDynamic
+                 ? plan::kIntegerBlockLength
+                 : std::min(length * span.most, plan::kIntegerBlockLength);
+  return length;
+}
+
+/// The signed integer to hold values up to `most` in. It follows comparisons of
+/// the elements, so it gains nothing from being narrower than those.
+Type integerFor(ChainOp chain, int64_t most) {
+  return IntegerType::get(
+      chain.getContext(),
+      std::max<int64_t>(llvm::bit_ceil(llvm::Log2_64(most) + 2),
+                        8 * workingBytes(chain)));
+}
+
+/// A bound on how far `position` moves within a block, if it is known.
+std::optional<int64_t> reachOf(OffsetOp position, ChainOp chain) {
   ValueRange outer = chain.getElement().getArguments().drop_back(
       chain.getSpec().nest().second.spans.size());
+  bool isDense = true;
   for (auto [index, stride] :
-       llvm::zip(position.getIndices(), position.getStrides()))
-    if (index.getParentRegion() == &chain.getElement() &&
-        !llvm::is_contained(outer, index) &&
-        !matchPattern(stride, m_Constant()))
-      return false;
-  return true;
+       llvm::zip(position.getIndices(), position.getStrides())) {
+    if (index.getParentRegion() != &chain.getElement() ||
+        llvm::is_contained(outer, index))
+      continue;
+    APInt step;
+    if (!matchPattern(stride, m_ConstantInt(&step)))
+      return std::nullopt;
+    isDense &= isa<BlockArgument>(index) &&
+               step.abs().ule(chain.getSpec().tileExtent());
+  }
+  constexpr int64_t kTileReach =
+      plan::kMaxStaticExtent * plan::kMaxStaticExtent;
+  return isDense ? longestBlockOf(chain) + kTileReach : INT32_MAX;
 }
 
 BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
@@ -64,9 +114,6 @@ BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
   Value combined = yielded(chain.getCombine())[field];
   Operation *lone = loneOp(chain.getCombine(), field);
   Operation *source = element.getDefiningOp();
-  int64_t sourceBytes = isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source)
-                            ? byteSize(source->getOperand(0).getType())
-                            : byteSize(element.getType());
 
   if (auto pair = combined.getDefiningOp<AddPairOp>())
     return {combined == pair.getHigh() ? BlockField::FloatSum
@@ -78,26 +125,32 @@ BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
       isolated && add && add.getFastmath() != kMayFuse &&
       isa_and_present<arith::ExtFOp>(source))
     return {BlockField::FloatSum, b.getF32Type()};
+  auto narrowedTo = [&](BlockField::Kind kind, int64_t most) {
+    Type type = integerFor(chain, most);
+    return BlockField{type == element.getType() ? BlockField::Unchanged : kind,
+                      type};
+  };
   if (isa_and_present<arith::AddIOp>(lone) && element.getType().isInteger(64) &&
-      isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source) &&
-      sourceBytes <= 2)
-    return {BlockField::IntegerSum, b.getI32Type()};
+      isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source))
+    if (unsigned bits = source->getOperand(0).getType().getIntOrFloatBitWidth();
+        bits <= 16)
+      return narrowedTo(BlockField::IntegerSum,
+                        longestBlockOf(chain) * llvm::maxUIntN(bits));
 
-  // Keys pay for their conversion only in a loop, and need an integer min and
-  // max of their width, which for 64 bits only AVX-512 has.
-  ChainSpec spec = chain.getSpec();
+  // Keys need an integer min and max of their width, which for 64 bits only
+  // AVX-512 has. A GPU has the float ones.
   Type type = element.getType();
   if (isolated && isa<arith::MaximumFOp, arith::MinimumFOp>(lone) &&
-      spec.numLoops() > 0 &&
+      vectorBytes > 0 && longestBlockOf(chain) >= kShortestBlockWithKeys &&
       (type.isF32() || (type.isF64() && plan::isAvx512(vectorBytes))))
     return {isa<arith::MaximumFOp>(lone) ? BlockField::FloatMax
                                          : BlockField::FloatMin,
             b.getIntegerType(type.getIntOrFloatBitWidth())};
 
   auto position = dyn_cast_if_present<OffsetOp>(source);
-  if (position && llvm::is_contained(spec.positions, field) &&
-      movesSlowly(position, chain))
-    return {BlockField::Position, b.getI32Type()};
+  if (position && llvm::is_contained(chain.getSpec().positions, field))
+    if (std::optional<int64_t> reach = reachOf(position, chain))
+      return narrowedTo(BlockField::Position, *reach);
   return {BlockField::Unchanged, element.getType()};
 }
 
@@ -106,14 +159,6 @@ public:
   NarrowForm(ChainOp chain, int64_t vectorBytes) : chain(chain) {
     for (unsigned field : llvm::seq(chain.getNumResults()))
       fields.push_back(narrowField(chain, field, vectorBytes));
-    // Integers follow comparisons of the elements, so they gain nothing from
-    // being narrower than those.
-    if (llvm::any_of(chain.getElement().getOps<LoadOp>(),
-                     [](LoadOp load) { return byteSize(load.getType()) > 4; }))
-      for (auto [field, type] : llvm::zip(fields, chain.getResultTypes()))
-        if (field.kind == BlockField::IntegerSum ||
-            field.kind == BlockField::Position)
-          field = {BlockField::Unchanged, type};
   }
 
   bool isNarrower() const {
@@ -123,8 +168,7 @@ public:
   Types carried() const override {
     Types types;
     for (const BlockField &field : fields)
-      if (field.kind != BlockField::LowPart)
-        types.push_back(field.type);
+      types.append(field.width(), field.type);
     return types;
   }
 
@@ -138,10 +182,9 @@ public:
                        ? firstPosition(b, rows, block)
                        : Value();
     for (int64_t &position : block.positions)
-      position -= llvm::count_if(ArrayRef(fields).take_front(position),
-                                 [](const BlockField &field) {
-                                   return field.kind == BlockField::LowPart;
-                                 });
+      position =
+          llvm::sum_of(llvm::map_range(ArrayRef(fields).take_front(position),
+                                       std::mem_fn(&BlockField::width)));
     block.from = identities(b);
     block.neutral = !block.from.empty();
 
@@ -176,17 +219,17 @@ private:
       if (field.kind == BlockField::FloatSum)
         start.push_back(b.real(field.type, -0.0));
       else if (Operation *lone = loneOp(chain.getCombine(), index))
-        start.push_back(identity(b, field, lone));
+        start.append(identity(b, field, lone));
       else if (field.kind != BlockField::LowPart)
         return {};
     }
     return start;
   }
 
-  static Value identity(Emitter &b, const BlockField &field, Operation *lone) {
+  static Values identity(Emitter &b, const BlockField &field, Operation *lone) {
     Type type = field.isKey() ? lone->getResult(0).getType() : field.type;
     Value value = b.constant(type, identityOf(lone, type));
-    return field.isKey() ? toKey(b, field, value) : value;
+    return field.isKey() ? toKeys(b, field, value) : Values{value};
   }
 
   /// From an element's full state to its form in the block.
@@ -199,7 +242,7 @@ private:
       if (field.type == value.getType()) {
         state.push_back(value);
       } else if (field.isKey()) {
-        state.push_back(toKey(b, field, value));
+        state.append(toKeys(b, field, value));
       } else if (auto position = dyn_cast<OffsetOp>(source)) {
         state.push_back(b.make<OffsetOp>(
             field.type, concat(position.getIndices(), origin),
@@ -220,15 +263,16 @@ private:
   /// narrow, which `combine` can work with since it only selects and compares.
   Values close(Emitter &b, ValueRange state, Value origin) const {
     Values full;
-    auto next = state.begin();
     for (auto [field, type] : llvm::zip(fields, chain.getResultTypes())) {
-      Value value = field.kind == BlockField::LowPart ? b.zero(type) : *next++;
+      ValueRange held = state.take_front(field.width());
+      state = state.drop_front(held.size());
+      Value value = held.empty() ? b.zero(type) : held.front();
       if (field.kind == BlockField::FloatSum)
         value = b.convert<arith::ExtFOp>(value, type);
       else if (field.kind == BlockField::IntegerSum)
         value = b.convert<arith::ExtSIOp>(value, type);
       else if (field.isKey())
-        value = fromKey(b, field, value, type);
+        value = fromKeys(b, field, held, type);
       else if (field.kind == BlockField::Position && origin)
         value = b.add(b.convert<arith::ExtSIOp>(value, type), origin);
       full.push_back(value);
@@ -246,10 +290,9 @@ private:
         state.push_back(b.make<arith::AddFOp>(left[at], right[at]));
       else if (field.kind == BlockField::IntegerSum)
         state.push_back(b.add(left[at], right[at]));
-      else if (field.kind == BlockField::FloatMax)
-        state.push_back(b.make<arith::MaxSIOp>(left[at], right[at]));
-      else if (field.kind == BlockField::FloatMin)
-        state.push_back(b.make<arith::MinSIOp>(left[at], right[at]));
+      else if (field.isKey())
+        state.append(
+            combineKeys(b, field, left.drop_front(at), right.drop_front(at)));
       else if (field.kind != BlockField::LowPart)
         state.push_back(value);
     }
@@ -264,7 +307,9 @@ private:
 
 std::unique_ptr<BlockForm> narrowForm(ChainOp chain, int64_t vectorBytes) {
   auto form = std::make_unique<NarrowForm>(chain, vectorBytes);
-  return form->isNarrower() ? std::move(form) : nullptr;
+  // Between blocks is where a chain can stop.
+  bool stops = vectorBytes > 0 && chain.getVectorize() && canSettle(chain);
+  return form->isNarrower() || stops ? std::move(form) : nullptr;
 }
 
 } // namespace reduc::ir

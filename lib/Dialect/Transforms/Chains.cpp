@@ -69,6 +69,24 @@ static int64_t strideIn(Value offset, Value index) {
   return 0;
 }
 
+int64_t workingBytes(ChainOp chain) {
+  int64_t bytes = 1;
+  // Halves are worked on as float32.
+  for (LoadOp load : chain.getElement().getOps<LoadOp>())
+    bytes = std::max<int64_t>({bytes, byteSize(load.getType()),
+                               isa<FloatType>(load.getType()) ? 4 : 1});
+  return bytes;
+}
+
+bool hasContiguousTile(ChainOp chain) {
+  return chain.getSpec().hasTile() &&
+         llvm::any_of(chain.getElement().getOps<LoadOp>(), [&](LoadOp load) {
+           return strideIn(load.getOffset(),
+                           chain.getElement().getArguments().back()) ==
+                  byteSize(load.getType());
+         });
+}
+
 /// Whether some load in `scope` moves by a run-time stride with `index`.
 static bool gathers(Operation *scope, Value index) {
   return scope

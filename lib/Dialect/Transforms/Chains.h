@@ -28,6 +28,12 @@ Values chainLike(Emitter &b, ChainOp original, const ChainSpec &spec,
 /// The `reduc.each` whose outputs share the lanes along `chain`, if any.
 EachOp interleavedLoop(ChainOp chain);
 
+/// The size of the widest element that `chain` loads, once it is unpacked.
+int64_t workingBytes(ChainOp chain);
+
+/// Whether each step of `chain`'s tile loads the next element in memory.
+bool hasContiguousTile(ChainOp chain);
+
 /// How many lanes to run along `chain`, were it to carry `state`.
 int64_t lanesAlong(ChainOp chain, mlir::TypeRange state, int64_t vectorBytes);
 

@@ -72,7 +72,7 @@ mlir::func::FuncOp buildChainKernel(ReducerOp op, const plan::Plan &plan,
                                     const std::string &name, KernelRole role);
 
 /// For `best`. It runs over tasks already.
-mlir::func::FuncOp buildHeapKernel(ReducerOp op, const plan::Plan &plan,
+mlir::func::FuncOp buildListKernel(ReducerOp op, const plan::Plan &plan,
                                    const std::string &name, KernelRole role);
 
 /// For bins, which run over tasks too: `Main`, and the others.

@@ -16,7 +16,7 @@ namespace {
 func::FuncOp buildKernel(ReducerOp op, const plan::Plan &plan,
                          const std::string &name, KernelRole role) {
   if (!op.isBinned())
-    return (plan.heaps ? buildHeapKernel : buildChainKernel)(op, plan, name,
+    return (plan.heaps ? buildListKernel : buildChainKernel)(op, plan, name,
                                                              role);
   return role == KernelRole::Main ? buildScanKernel(op, plan, name)
                                   : buildSweepKernel(op, plan, name, role);

@@ -9,6 +9,7 @@
 
 #include "Dialect/Transforms/Chains.h"
 #include "Dialect/Transforms/Kernel.h"
+#include "Dialect/Transforms/Settling.h"
 
 using namespace mlir;
 
@@ -33,7 +34,11 @@ class ChainLowering {
 public:
   ChainLowering(ChainOp chain, LoopStyle style)
       : chain(chain), spec(chain.getSpec()), style(style), b(chain),
-        indices(spec.spans.size()) {}
+        indices(spec.spans.size()),
+        // A GPU's threads would only wait for one another.
+        stopsEarly(style == LoopStyle::Rolled && !spec.cold &&
+                   !b.function()->hasAttr(kThreadAttrName) &&
+                   canSettle(chain)) {}
 
   Values run() { return emitFrom(0, {spec.from, spec.started}); }
 
@@ -99,9 +104,7 @@ private:
   Values emitSteady(size_t depth, Value lower, ValueRange state) {
     Span rest = spec.spans[depth];
     rest.lower = lower;
-    return b.loop(rest, state, [&](Value index, ValueRange carried) {
-      return emitAt(depth, index, {Values(carried)});
-    });
+    return emitLoop(depth, rest, {Values(state)});
   }
 
   Values emitRolled(size_t depth, Partial partial) {
@@ -110,13 +113,37 @@ private:
         partial.state.push_back(b.zero(type));
       partial.started = b.boolean(false);
     }
-    const Span &span = spec.spans[depth];
-    return b.loop(span, partial.state, [&](Value index, ValueRange carried) {
-      Value started = b.createOrFold<arith::OrIOp>(
+    return emitLoop(depth, spec.spans[depth], partial);
+  }
+
+  Values emitLoop(size_t depth, const Span &span, const Partial &partial) {
+    auto startedAt = [&](Value index) -> Value {
+      if (!partial.started)
+        return nullptr;
+      return b.createOrFold<arith::OrIOp>(
           b.compare(arith::CmpIPredicate::ne, index, span.lower),
           partial.started);
-      return emitAt(depth, index, {Values(carried), started});
-    });
+    };
+    auto step = [&](Value index, ValueRange carried) {
+      return emitAt(depth, index, {Values(carried), startedAt(index)});
+    };
+    if (!stopsEarly)
+      return b.loop(span, partial.state, step);
+
+    Values end = b.loopWhile(
+        concat(span.lower, partial.state),
+        [&](ValueRange carried) {
+          Value started = startedAt(carried[0]);
+          Value isOpen = b.either(started ? b.isZero(started) : nullptr,
+                                  isUnsettled(b, chain, carried.drop_front()));
+          return concat(b.both(b.isLess(carried[0], span.upper), isOpen),
+                        carried);
+        },
+        [&](ValueRange carried) {
+          Values state = step(carried[0], carried.drop_front());
+          return concat(b.add(carried[0], span.step), state);
+        });
+    return Values(llvm::drop_begin(end));
   }
 
   Values emitFromData(size_t depth) {
@@ -153,6 +180,8 @@ private:
   LoopStyle style;
   Emitter b;
   Values indices;
+  /// Only a chain of blocks asks, since a steady loop has no time to.
+  bool stopsEarly;
 };
 
 struct PeelInitPass : impl::PeelInitBase<PeelInitPass> {

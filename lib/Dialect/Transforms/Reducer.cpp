@@ -511,7 +511,7 @@ plan::Update updateOf(ReducerOp op) {
 }
 
 plan::Traits traitsOf(ReducerOp op) {
-  // Each entry of a heap holds a position too, which breaks ties.
+  // Where entries may arrive out of order, each holds its position too.
   if (int64_t best = op.getBest().value_or(0))
     return {Order::Associative, /*usesPosition=*/true,
             best * (byteSize(op.getStateTypes()) + sizeOf(DType::Int64)), best};

@@ -33,10 +33,12 @@ int64_t longestRowFor(Operation *loop, int64_t vectorBytes) {
   int64_t elementBytes = 1;
   bool usesConditions = false, hasTile = false;
   loop->walk([&](ChainOp chain) {
-    hasTile |= chain.getSpec().hasTile();
-    for (LoadOp load : chain.getElement().getOps<LoadOp>())
-      elementBytes = std::max(elementBytes, byteSize(load.getType()));
-    chain.walk([&](arith::SelectOp) { usesConditions = true; });
+    hasTile |= hasContiguousTile(chain);
+    elementBytes = std::max(elementBytes, workingBytes(chain));
+    chain.walk([&](Operation *op) {
+      usesConditions |=
+          isa<arith::SelectOp, arith::MaximumFOp, arith::MinimumFOp>(op);
+    });
   });
   return !plan::isAvx512(vectorBytes) && usesConditions && !hasTile
              ? vectorBytes / elementBytes

@@ -1,18 +1,19 @@
-// The best n are kept in heaps, unless sorting them in registers is quicker.
+// The best n are kept in lists, unless sorting them in registers is quicker.
 
 // RUN: reduc-opt %s --split-input-file --reduc-order-loops --reduc-vectorize | FileCheck %s
 
-// A vector is tested against the worst that is kept, and only its winners are sifted.
+// A vector is tested against the worst that is kept, and only its winners are inserted.
 // CHECK-LABEL: func.func @along(
 // CHECK-NEXT:  reduc.launch {{.*}} split main @along_0{{$}}
 // CHECK-NEXT:    reduced [1] {{.*}} lanes 1 heaps>
 // CHECK:       func.func @along_0(
 // CHECK:         %[[X:.+]] = reduc.load %input{{.*}} : vector<{{.+}}xi32>
-// CHECK:         %[[ROOT:.+]] = reduc.load {{.*}} : i32
-// CHECK:         %[[WORST:.+]] = vector.broadcast %[[ROOT]]
+// CHECK:         %[[BAR:.+]] = reduc.load {{.*}} : i32
+// CHECK:         %[[WORST:.+]] = vector.broadcast %[[BAR]]
 // CHECK:         arith.cmpi sgt, %[[X]], %[[WORST]]
 // CHECK:         reduc.for_lanes %{{.+}} : vector<{{.+}}xi1>
-// CHECK:           scf.while
+// CHECK:           scf.for {{.*}} step %c8_i64
+// CHECK:             reduc.store {{.*}} : vector<8xi32>
 // CHECK:         reduc.for_lanes %true
 // CHECK:           reduc.store %{{.+}}, %result
 func.func @along(%a: tensor<8x5000xi32>, %none: i32) -> tensor<8x100xi32> {
@@ -26,7 +27,7 @@ func.func @along(%a: tensor<8x5000xi32>, %none: i32) -> tensor<8x100xi32> {
 
 // -----
 
-// Across outputs each lane has a heap, and their roots are one vector.
+// Across outputs each lane has a list, and their bars are one vector.
 // CHECK-LABEL: func.func @across(
 // CHECK:       kept [1] {{.*}} lanes 1 heaps>
 // CHECK:       %[[X:.+]] = reduc.load %input{{.*}} : vector<{{.+}}xi32>
@@ -43,7 +44,7 @@ func.func @across(%a: tensor<500x64xi32>, %none: i32) -> tensor<64x20xi32> {
 
 // -----
 
-// Tasks that share an output leave their heaps in scratch memory, for a merge
+// Tasks that share an output leave their lists in scratch memory, for a merge
 // that reads no input.
 // CHECK-LABEL: func.func @merged(
 // CHECK-NEXT:  reduc.launch {{.*}} main @merged_0 merge @merged_0_merge
@@ -66,10 +67,10 @@ func.func @merged(%a: tensor<10000000xi32>, %none: i32) -> tensor<3xi32> {
 
 // -----
 
-// Without beats a full heap is final, so the input is read only while there is room.
+// Without beats a full list is final, so the input is read only while there is room.
 // CHECK-LABEL: func.func @first_0(
 // CHECK-NOT:   reduc.load %input
-// CHECK:       %[[ROOM:.+]] = arith.cmpi eq, %{{.+}}, %c9223372036854775807_i64
+// CHECK:       %[[ROOM:.+]] = arith.cmpi slt, %{{.+}}, %c3_i32
 // CHECK-NEXT:  scf.if %[[ROOM]]
 // CHECK:         reduc.load %input
 func.func @first(%a: tensor<5000xi32>, %none: i32) -> tensor<3xi32> {

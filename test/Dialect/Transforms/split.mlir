@@ -98,9 +98,9 @@ func.func @strip(%a: tensor<500x500xi32>) -> tensor<500xi32> {
 // CHECK-NEXT:      %[[TOP:.+]] = arith.muli %[[K]], %[[BAND]]
 // CHECK-NEXT:      %[[ROW:.+]] = arith.addi %[[SWEEP]], %[[TOP]]
 // CHECK-NEXT:      reduc.offset [%[[ROW]],
-func.func @bands(%a: tensor<500x500xi32>) -> tensor<500xi32> {
+func.func @bands(%a: tensor<200x500xi32>) -> tensor<500xi32> {
   %r = reduc.reduce %a dims [0]
-    combine { arith.xori } : tensor<500x500xi32> -> tensor<500xi32>
+    combine { arith.xori } : tensor<200x500xi32> -> tensor<500xi32>
   return %r : tensor<500xi32>
 }
 
@@ -139,14 +139,38 @@ func.func @block_f64(%a: tensor<10000xf64>) -> tensor<f64> {
 // A float maximum compares integer keys within a block.
 // CHECK-LABEL: func.func @block_max_0(
 // CHECK:       reduc.chain commutative ({{.*}}) : f32 {
-// CHECK:         reduc.chain {{.*}} vectorize : i32 {
-// CHECK:         combine { arith.maxsi }
+// CHECK:         reduc.chain {{.*}} vectorize : i32, i32 {
+// CHECK:           arith.maxsi
+// CHECK-NEXT:      arith.minui
 // CHECK:         arith.bitcast {{.*}} : i32 to f32
 // CHECK:       combine { arith.maximumf }
 func.func @block_max(%a: tensor<10000xf32>) -> tensor<f32> {
   %r = reduc.reduce %a dims [0]
     combine { arith.maximumf } : tensor<10000xf32> -> tensor<f32>
   return %r : tensor<f32>
+}
+
+// -----
+
+// A count of bytes takes 16 bits within a block, and 8 within a few rows.
+// CHECK-LABEL: func.func @block_count_0(
+// CHECK:       reduc.chain {{.*}} vectorize : i16 {
+// CHECK-LABEL: func.func @block_count_1(
+// CHECK:       reduc.chain {{.*}} runs 8) {{.*}}: i8 {
+func.func @block_count(%a: tensor<200x2000xi1>) -> (tensor<200xi64>, tensor<2000xi64>) {
+  %rows = reduc.reduce %a dims [1]
+    map(%x: i1) {
+      %wide = arith.extui %x : i1 to i64
+      reduc.yield %wide : i64
+    }
+    combine { arith.addi } : tensor<200x2000xi1> -> tensor<200xi64>
+  %columns = reduc.reduce %a dims [0]
+    map(%x: i1) {
+      %wide = arith.extui %x : i1 to i64
+      reduc.yield %wide : i64
+    }
+    combine { arith.addi } : tensor<200x2000xi1> -> tensor<2000xi64>
+  return %rows, %columns : tensor<200xi64>, tensor<2000xi64>
 }
 
 // -----

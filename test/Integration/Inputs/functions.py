@@ -188,7 +188,7 @@ def errors(result, exact):
 # The operands' shape, their copies, a type that the op must take, and options.
 KERNELS = {
     "scalar": ((-1, 1), 1, None, ["--reference"]),
-    "vector": ((-1, 1), 1, r"vector<\d+xf", []),
+    "vector": ((-1, 1), 1, r"vector<(\d+x)?\d+xf", []),
     "interleaved": ((-1, 1, 3), COPIES, r"vector<3x\d+xf", []),
     "GPU": ((-1, 1), 1, None, ["--target=cuda"]),
 }

@@ -2,16 +2,16 @@
 // of elements against the worst that was kept:
 //
 //   each output, or each strip of them if they are contiguous:
-//     clear the heaps
-//     each element, in order: for the lanes that beat the root, offer it
-//     drain the heaps into the results
+//     clear the lists
+//     each element, in order: for the lanes that beat the bar, offer it
+//     copy the lists into the results
 //
-// Tasks that share outputs leave their heaps in scratch memory, and the merge
+// Tasks that share outputs leave their lists in scratch memory, and the merge
 // offers those entries in place of elements.
 
 #include "Dialect/Transforms/KernelBuilder.h"
 
-#include "Dialect/Transforms/Heaps.h"
+#include "Dialect/Transforms/BestLists.h"
 #include "Dialect/Transforms/Reducer.h"
 
 using namespace mlir;
@@ -19,17 +19,19 @@ using namespace mlir;
 namespace reduc::ir {
 namespace {
 
-/// Where nothing beats anything, a full heap is final. That is checked between
+/// Where nothing beats anything, a full list is final. That is checked between
 /// runs of this many elements.
 constexpr int64_t kRunBetweenChecks = 256;
 
-class HeapKernel : KernelBuilder {
+constexpr int64_t kSizeBytes = sizeof(int64_t);
+
+class ListKernel : KernelBuilder {
 public:
-  HeapKernel(ReducerOp op, const plan::Plan &plan, const std::string &name,
+  ListKernel(ReducerOp op, const plan::Plan &plan, const std::string &name,
              KernelRole role)
       : KernelBuilder(op, plan, name), role(role), n(op.getBestAttr().getInt()),
-        width(chooseWidth()), heaps(b, op, width),
-        lastRanks(b.make<LocalOp>(width * sizeof(int64_t))) {}
+        width(chooseWidth()), types(op.getStateTypes()), lists(b, op, width),
+        lastRank(b.make<LocalOp>(sizeof(int64_t))) {}
 
   func::FuncOp build() {
     Span tasks{kernel.getArgument(FirstTask), kernel.getArgument(EndTask)};
@@ -48,7 +50,7 @@ private:
   int64_t chooseWidth() {
     bool across = role == KernelRole::Main && plan.laneLoop &&
                   !plan.loops[*plan.laneLoop].reduced;
-    return across ? plan::stripWidth(traitsOf(op).stateBytes) : 1;
+    return across ? plan::stripWidth(BestLists::bytesOfOne(op)) : 1;
   }
 
   bool hasLanes(size_t loop) const {
@@ -86,7 +88,7 @@ private:
     });
   }
 
-  void forHeaps(function_ref<void(Value slot)> body) {
+  void forLists(function_ref<void(Value slot)> body) {
     width > 1 ? inLanes(strip, body) : body(b.index(0));
   }
 
@@ -100,24 +102,23 @@ private:
   }
 
   void emitOutputs() {
-    forHeaps([&](Value slot) {
-      b.forLanes(b.boolean(true), perLane(slot), [&](ValueRange lane) {
-        heaps.clear(lane[0]);
-        b.store(b.index(-1), lastRanks, lastRankOffset(lane[0]));
-      });
+    forLists([&](Value slot) {
+      b.forLanes(b.boolean(true), perLane(slot),
+                 [&](ValueRange lane) { lists.clear(lane[0]); });
     });
+    b.store(b.index(-1), lastRank, b.index(0));
     if (role == KernelRole::Main)
       forLoops(/*reduced=*/true, [&] { offerRow(); });
     else if (role == KernelRole::Merge)
       offerParts();
-    forHeaps([&](Value slot) {
+    forLists([&](Value slot) {
       leavesParts() ? storePart(slot) : storeResults(slot);
     });
   }
 
   void offerRow() {
     if (!plan.laneLoop || !plan.loops.back().reduced)
-      return forHeaps([&](Value slot) { offerElement(slot); });
+      return forLists([&](Value slot) { offerElement(slot); });
     Value slot = b.index(0);
     auto offerRun = [&](const Span &run) {
       inLanes(run, [&](Value) { offerElement(slot); });
@@ -125,51 +126,42 @@ private:
     if (!op.getBeats().empty())
       return offerRun(task.spans.back());
     forRuns(kRunBetweenChecks, [&](const Span &run) {
-      b.when(heaps.isAbsent(heaps.load(slot, b.index(0))),
-             [&] { offerRun(run); });
+      b.when(lists.hasRoom(slot), [&] { offerRun(run); });
     });
-  }
-
-  Value lastRankOffset(Value slot) {
-    return b.offset(slot, b.index(sizeof(int64_t)));
   }
 
   void offerElement(Value slot) {
     Values elements = loadInputs();
     Values state =
         applyWithIndex<PositionOp>(op.getMap())(b, elements, position());
-    Value admitted = heaps.admitsLater(slot, state);
+    Value admitted = lists.admits(slot, state);
     if (Value keep = op.getKeep())
       admitted = b.make<arith::AndIOp>(admitted, b.mapped(keep));
 
-    Values entry = concat(frame.offset(operands.size(), indices), state);
-    // With one heap, its slot is a constant, and need not go through the lanes.
-    if (width == 1)
-      return b.forLanes(admitted, entry,
-                        [&](ValueRange lane) { offerOnce(slot, lane); });
-    b.forLanes(admitted, concat(perLane(slot), entry), [&](ValueRange lane) {
-      offerOnce(lane.front(), lane.drop_front());
-    });
+    if (width > 1)
+      return b.forLanes(admitted, concat(perLane(slot), state),
+                        [&](ValueRange lane) {
+                          lists.insert(lane.front(), lane.drop_front());
+                        });
+    b.forLanes(admitted, concat(frame.offset(operands.size(), indices), state),
+               [&](ValueRange lane) { offerOnce(slot, lane); });
   }
 
   /// An earlier lane may have raised the bar, and the last vector of a run
   /// overlaps the one before it.
   void offerOnce(Value slot, ValueRange entry) {
-    Value rank = entry.front(), at = lastRankOffset(slot);
-    Value isNew = b.compare(arith::CmpIPredicate::sgt, rank,
-                            b.load(b.getI64Type(), lastRanks, at));
-    b.when(b.make<arith::AndIOp>(isNew,
-                                 heaps.admitsLater(slot, entry.drop_front())),
-           [&] {
-             b.store(rank, lastRanks, at);
-             heaps.replaceWorst(slot, entry);
-           });
+    Value rank = entry.front();
+    Value isNew = b.isLess(b.load(b.getI64Type(), lastRank, b.index(0)), rank);
+    b.when(b.both(isNew, lists.admits(slot, entry.drop_front())), [&] {
+      b.store(rank, lastRank, b.index(0));
+      lists.insert(slot, entry.drop_front());
+    });
   }
 
   /// Only an offset can carry an index into its lanes.
   Value perLane(Value slot) { return b.offset(slot, b.index(1)); }
 
-  /// Scratch memory holds n entries for each part of each output.
+  /// Scratch memory holds a size and n entries for each part of each output.
   Value entriesOffset() {
     Values kept, strides;
     Value stride = b.mul(frame.numParts(), traitsOf(op).stateBytes);
@@ -183,33 +175,48 @@ private:
     return b.offset(kept, strides);
   }
 
-  Value fieldOffset(Value entries, Value entry, size_t field) {
-    TypeRange types = heaps.entryTypes();
-    return b.add(b.add(entries, b.mul(entry, byteSize(types))),
-                 byteSize(types.take_front(field)));
+  Value partOffset(Value entries, Value part) {
+    return b.add(entries, b.mul(part, traitsOf(op).stateBytes));
+  }
+
+  Value fieldOffset(Value part, Value place, size_t field) {
+    return b.add(b.add(part, b.mul(place, byteSize(types))),
+                 kSizeBytes + byteSize(ArrayRef(types).take_front(field)));
+  }
+
+  Span placesUpTo(Value size) {
+    return {b.index(0), b.resize(size, b.getI64Type()), 0};
   }
 
   void storePart(Value slot) {
+    Value scratch = kernel.getArgument(Scratch);
     b.forLanes(b.boolean(true), {perLane(slot), entriesOffset()},
                [&](ValueRange lane) {
-                 b.repeat({b.index(0), b.index(n)}, [&](Value index) {
-                   Value entry = b.add(b.mul(task.part, n), index);
+                 Value part = partOffset(lane[1], task.part);
+                 Value size = lists.sizeOf(lane[0]);
+                 b.store(size, scratch, part);
+                 b.repeat(placesUpTo(size), [&](Value place) {
                    for (auto [field, value] :
-                        llvm::enumerate(heaps.load(lane[0], index)))
-                     b.store(value, kernel.getArgument(Scratch),
-                             fieldOffset(lane[1], entry, field));
+                        llvm::enumerate(lists.load(lane[0], place)))
+                     b.store(value, scratch, fieldOffset(part, place, field));
                  });
                });
   }
 
   void offerParts() {
-    Value entries = entriesOffset();
-    b.repeat({b.index(0), b.mul(frame.numParts(), n)}, [&](Value index) {
-      Values entry;
-      for (auto [field, type] : llvm::enumerate(heaps.entryTypes()))
-        entry.push_back(b.load(type, kernel.getArgument(Scratch),
-                               fieldOffset(entries, index, field)));
-      heaps.offer(b.index(0), entry);
+    Value scratch = kernel.getArgument(Scratch), entries = entriesOffset();
+    Value slot = b.index(0);
+    b.repeat({b.index(0), frame.numParts()}, [&](Value number) {
+      Value part = partOffset(entries, number);
+      b.repeat(placesUpTo(b.load(b.getI32Type(), scratch, part)),
+               [&](Value place) {
+                 Values state;
+                 for (auto [field, type] : llvm::enumerate(types))
+                   state.push_back(
+                       b.load(type, scratch, fieldOffset(part, place, field)));
+                 b.when(lists.admits(slot, state),
+                        [&] { lists.insert(slot, state); });
+               });
     });
   }
 
@@ -218,9 +225,11 @@ private:
     for (size_t result : llvm::seq(firstResult(), operands.size()))
       places.push_back(frame.offset(result, indices));
     b.forLanes(b.boolean(true), places, [&](ValueRange lane) {
-      heaps.drain(lane[0], [&](Value place, ValueRange entry) {
+      Value size = placesUpTo(lists.sizeOf(lane[0])).upper;
+      b.repeat({b.index(0), b.index(n)}, [&](Value place) {
         Values results =
-            finishPlace(b, op, entry.drop_front(), heaps.isAbsent(entry));
+            finishPlace(b, op, lists.load(lane[0], place),
+                        b.compare(arith::CmpIPredicate::sge, place, size));
         for (auto [index, value] : llvm::enumerate(results))
           b.store(
               value, frame.origin(firstResult() + index, "result"),
@@ -233,18 +242,19 @@ private:
   int64_t n;
   /// The most outputs that are worked on at once.
   int64_t width;
-  Heaps heaps;
-  /// For each heap, the rank of the last element that was offered to it.
-  Value lastRanks;
+  Types types;
+  BestLists lists;
+  /// With one list, the rank of the last element that it took.
+  Value lastRank;
   FrameReader::Task task;
   Span strip;
 };
 
 } // namespace
 
-func::FuncOp buildHeapKernel(ReducerOp op, const plan::Plan &plan,
+func::FuncOp buildListKernel(ReducerOp op, const plan::Plan &plan,
                              const std::string &name, KernelRole role) {
-  return HeapKernel(op, plan, name, role).build();
+  return ListKernel(op, plan, name, role).build();
 }
 
 } // namespace reduc::ir
