@@ -209,8 +209,8 @@ private:
     } else if (rowBytes < kShortRowBytes) {
       plan.stripRows = kShortRowsPerSweep;
     } else {
-      plan.stripRows = traits.stateBytes > kHeavyStateBytes ? kMaxStreams
-                                                            : kLongRowsPerSweep;
+      bool isHeavy = traits.stateBytes > kHeavyStateBytes;
+      plan.stripRows = isHeavy && !collides ? kMaxStreams : kLongRowsPerSweep;
     }
   }
 

@@ -22,6 +22,8 @@ using arith::CmpIPredicate;
 namespace reduc::ir {
 namespace {
 
+constexpr int64_t kCachedTableBytes = 32 << 10;
+
 class ScanKernel : TableKernel {
 public:
   ScanKernel(ReducerOp op, const plan::Plan &plan, const std::string &name)
@@ -202,14 +204,37 @@ private:
             b.repeat({b.index(0), count},
                      [&](Value index) { prefetchListed(index); });
           });
-          b.repeat({b.index(0), waiting}, [&](Value index) {
-            prefetchListed(b.add(half, index));
-            addListed(b.add(behind, index));
-          });
+          addWaiting(waiting, behind, half);
           return Values{
               behind, plan.hot ? relieveHotBins({next[0], next[1]}, half, count)
                                : count};
         });
+  }
+
+  /// Adds the rows that are listed from `first`, and prefetches for as many
+  /// from `next`, unless the table stays in L1 anyway.
+  void addWaiting(Value count, Value first, Value next) {
+    auto add = [&](bool prefetches) {
+      b.repeat({b.index(0), count}, [&](Value index) {
+        if (prefetches)
+          prefetchListed(b.add(next, index));
+        addListed(b.add(first, index));
+      });
+      return Values();
+    };
+    if (!plan.hot)
+      return (void)add(true);
+    b.branch(
+        b.isLess(numBins(),
+                 b.integer(b.getI32Type(), kCachedTableBytes / cells->bytes())),
+        [&] { return add(false); }, [&] { return add(true); });
+  }
+
+  Value numBins() {
+    Value total = b.integer(b.getI32Type(), 1);
+    for (unsigned loop : loops(firstBinLoop, plan.loops.size()))
+      total = b.mul(total, i32(frame.extent(loop)));
+    return total;
   }
 
   /// Maps the rows from `lower` into a half of the memory. Gives their indices
@@ -268,9 +293,7 @@ private:
     bool isCommutative = traitsOfBins(op).order == Order::Commutative;
     auto look = [&] {
       Value middle = sample(4), early = sample(1), late = sample(7);
-      Value isHot = same(early, middle), total = b.integer(b.getI32Type(), 1);
-      for (unsigned loop : loops(firstBinLoop, plan.loops.size()))
-        total = b.mul(total, i32(frame.extent(loop)));
+      Value isHot = same(early, middle), total = numBins();
       // If there are only a few bins, every one of them is hot.
       Value areFew = b.compare(
           CmpIPredicate::sle, total,

@@ -40,6 +40,15 @@ int64_t longestRowFor(Operation *loop, int64_t vectorBytes) {
           isa<arith::SelectOp, arith::MaximumFOp, arith::MinimumFOp>(op);
     });
   });
+  // With no state to carry, conditions may as well be as wide as a bin's
+  // number.
+  if (isa<EachOp>(loop) && loop->getRegion(0).getOps<ChainOp>().empty())
+    for (auto select : loop->getRegion(0).getOps<arith::SelectOp>()) {
+      usesConditions = true;
+      elementBytes =
+          std::clamp<int64_t>(byteSize(select.getType()), elementBytes,
+                              std::max<int64_t>(elementBytes, 4));
+    }
   return !plan::isAvx512(vectorBytes) && usesConditions && !hasTile
              ? vectorBytes / elementBytes
              : plan::kMaxLanes;
