@@ -51,9 +51,7 @@ static std::string describeLoops(const Compiled::Stage &code,
 
 static std::string describeWork(const plan::Tasks &tasks, int64_t shares,
                                 int64_t scratchBytes, const Context &context) {
-  int64_t used = tasks.threaded
-                     ? std::min<int64_t>(runtime::threadsFor(context), shares)
-                     : 1;
+  int64_t used = std::clamp<int64_t>(shares, 1, runtime::threadsFor(context));
   return line("tasks",
               fmt::format("{} on {}", tasks.count(), counted(used, "thread"))) +
          line("scratch", fmt::format("{} bytes", scratchBytes));

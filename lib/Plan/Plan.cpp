@@ -52,7 +52,7 @@ constexpr int64_t kPrefetchDistances[] = {8192, 2048, 512};
 constexpr int64_t kStreamPerPrefetch = 16;
 
 /// Sorting each element into the best n takes n steps, but in every lane at
-/// once. A heap rejects most elements at no cost, and then spends a hundred
+/// once. A list rejects most elements at no cost, and then spends many
 /// times as long on each that it takes. So it wins only once an output has this
 /// many elements for each that is kept, or the second if those are contiguous.
 constexpr int64_t kMaxSortedStateBytes = 192;
@@ -66,17 +66,17 @@ public:
   Plan run(bool reorder) {
     plan = planOverSpace(problem, reorder);
     if (problem.traits.best != 0) {
-      plan.heaps = !isQuickerToSort();
-      problem.traits.order = plan.heaps ? Order::Associative : Order::Fold;
+      plan.lists = !isQuickerToSort();
+      problem.traits.order = plan.lists ? Order::Associative : Order::Fold;
     }
     if (!problem.hasNoElements() && !problem.hasNoOutputs() &&
         !plan.loops.empty()) {
-      if (!plan.heaps) {
+      if (!plan.lists) {
         chooseLaneLoop();
         chooseStrip();
         unrollFewRows();
       } else if (extent(plan.loops.back()) >= kExtentClasses[0]) {
-        // Heaps are in memory already, so they need no tile or strip.
+        // Lists are in memory already, so they need no tile or strip.
         plan.laneLoop = plan.loops.size() - 1;
       }
       choosePrefetch();

@@ -106,7 +106,7 @@ struct MappingTraits<Kernels> {
     io.mapRequired("stripRows", kernels.plan.stripRows);
     io.mapRequired("banded", kernels.plan.banded);
     io.mapRequired("prefetchBytes", kernels.plan.prefetchBytes);
-    io.mapOptional("heaps", kernels.plan.heaps, false);
+    io.mapOptional("lists", kernels.plan.lists, false);
     io.mapOptional("binLoops", kernels.plan.binLoops);
     io.mapOptional("hot", kernels.plan.hot, false);
     io.mapRequired("merged", kernels.plan.merged);

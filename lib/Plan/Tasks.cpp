@@ -8,19 +8,19 @@
 namespace reduc::plan {
 namespace {
 
-/// One core reads less than this in about the time that waking another takes.
-constexpr int64_t kMinThreadedBytes = 2 << 20;
+/// One core reads less than this before another has been woken and has made up
+/// for it. An element counts as half its state, within a limit, if that is more
+/// than its size.
+constexpr int64_t kMinWakingBytes = 8 << 20;
+constexpr int64_t kHeaviestElementBytes = 16;
 
 /// A task is long enough to hide the cost of handing it out, and there are
 /// enough to balance a large machine.
 constexpr int64_t kTaskBytes = 256 << 10;
 constexpr int64_t kMaxTasks = 256;
 
-/// Work that is too brief to wake a thread for still has a few tasks, for those
-/// that are awake. There an element counts as half its state, within a limit,
-/// if that is more than its size.
+/// Work that is too brief for more than this many may well run on one thread.
 constexpr int64_t kMaxBriefTasks = 8;
-constexpr int64_t kHeaviestElementBytes = 16;
 
 /// With this many tasks, more are not worth a merge or short runs.
 constexpr int64_t kEnoughTasks = 32;
@@ -29,8 +29,8 @@ constexpr int64_t kEnoughTasks = 32;
 /// prefetchers restart on each run, and else of the second.
 constexpr int64_t kPreferredRunBytes = 64 << 10;
 constexpr int64_t kShortestRunBytes = 1 << 10;
-/// Brief work may well run on one thread, which shorter runs would slow.
-constexpr int64_t kPageBytes = 4 << 10;
+/// Shorter runs than this would slow one thread down.
+constexpr int64_t kShortestBriefRunBytes = 4 << 10;
 
 /// A strip that takes one row at a time has no other stream to hide a restart.
 constexpr int64_t kStreamedRunBytes = 1 << 20;
@@ -68,31 +68,32 @@ public:
         bytes,
         saturatingMultiply(bytes / problem.bytesPerElement(),
                            std::min(stateBytes / 2, kHeaviestElementBytes)));
-    tasks.threaded = work >= kMinThreadedBytes;
+    tasks.threaded = work >= kMinWakingBytes;
     // Threads share a few tasks evenly only if there is a round number.
     int64_t wanted = std::min(bytes / kTaskBytes, kMaxTasks);
     if (wanted < kMaxBriefTasks)
       wanted = floorToPowerOfTwo(std::min(work / kTaskBytes, kMaxBriefTasks));
+    bool isBrief = work < kMaxBriefTasks * kTaskBytes;
     int64_t enough = std::min(wanted, kEnoughTasks);
     cutKeptLoops(wanted,
                  plan.stripRows == 1 ? kStreamedRunBytes : kPreferredRunBytes);
     // Each part would fill its lists afresh, which is most of their cost.
-    if (plan.heaps) {
+    if (plan.lists) {
       cutKeptLoops(enough, kShortestRunBytes);
       wanted = enough;
       enough = llvm::divideCeilSigned(enough, 2);
     }
+    int64_t mostScratch = bytes / (isBrief ? kBriefInputBytesPerScratchByte
+                                           : kInputBytesPerScratchByte);
     if (plan.merged && tasks.count() < enough)
       cutReducedLoops(
-          std::min(wanted / tasks.outputPieces,
-                   bytes / bytesPerPart /
-                       (tasks.threaded ? kInputBytesPerScratchByte
-                                       : kBriefInputBytesPerScratchByte)));
-    if (tasks.threaded || tasks.count() == 1)
-      cutKeptLoops(enough, tasks.threaded ? kShortestRunBytes : kPageBytes);
+          std::min(wanted / tasks.outputPieces, mostScratch / bytesPerPart));
+    if (!isBrief || tasks.count() == 1)
+      cutKeptLoops(enough,
+                   isBrief ? kShortestBriefRunBytes : kShortestRunBytes);
     if (plan.merged) {
       tasks.scratchBytes = saturatingMultiply(bytesPerPart, tasks.parts);
-      tasks.mergeThreaded = tasks.scratchBytes >= kMinThreadedBytes / 2;
+      tasks.mergeThreaded = tasks.scratchBytes >= kMinWakingBytes / 2;
     }
     return tasks;
   }

@@ -78,8 +78,8 @@ def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
     present, and float sums get a wider state.
 
     For `best`, a small n and many outputs make a fold with a sorted state.
-    Otherwise the kernel tests each element against the worst of a heap in local
-    memory, and runs over tasks from the start.
+    Otherwise the kernel tests each element against the worst of a sorted list in
+    local memory, and runs over tasks from the start.
 
     A `reduc.bin` becomes kernels on a table, which also run over tasks from the
     start. The main one takes rows in blocks: a marked loop maps them to keys and
@@ -102,7 +102,8 @@ def Split : Reduc_Pass<"reduc-split"> {
       of states stays in cache while a few rows at a time are added to it.
     - **Blocks.** A chain becomes a chain of blocks where a block can use a
       cheaper state: a declared block form, a float sum in its own type, float
-      min and max as integers, or counts and positions in 32 bits.
+      min and max as integers, or counts and positions in fewer bits. So does a
+      chain that can stop early.
 
     A float block is as long as its lanes allow, so to keep the error bound of
     sums without `reduc-vectorize`, set `vector-bytes=0`.
@@ -137,7 +138,9 @@ def PeelInit : Reduc_Pass<"reduc-peel-init"> {
     out are not emitted.
 
     Chains of chains and `cold` ones keep that test, since it runs rarely there
-    and peeling would copy whole loops.
+    and peeling would copy whole loops. A chain of chains also stops once its
+    state has *settled*, so that no later element could change it: `any` at true,
+    or an integer `argmax` at the largest value of its type.
   }];
 }
 

@@ -103,7 +103,7 @@ def Reduc_PlanAttr : AttrDef<Reduc_Dialect, "Plan"> {
     bounds on its extent, and the stride of each operand and of the position.
     A `?` is left to run time. Then come, where they apply: the loop with the
     vector `lanes`, the rows that a `strip` takes at a time and whether they are
-    `banded`, the distance to `prefetch` at, whether the best n are `heaps`,
+    `banded`, the distance to `prefetch` at, whether the best n are `lists`,
     how many of the last loops run over `bins` and whether to look for a `hot`
     one, whether tasks leave states to be `merged`, whether the reduced dims are
     `maybe_empty` or `empty`, and the `swapped`, `packed` and `immediate`

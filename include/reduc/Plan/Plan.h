@@ -84,9 +84,9 @@ struct Plan {
   bool banded = false;
   /// If not 0, the inputs are streams, to be prefetched this many bytes ahead.
   int64_t prefetchBytes = 0;
-  /// For the best n: whether they are heaps in memory, and not the sorted state
+  /// For the best n: whether they are lists in memory, and not the sorted state
   /// of a fold.
-  bool heaps = false;
+  bool lists = false;
   /// For bins: how many of the last loops run over those, one for each size.
   std::optional<unsigned> binLoops;
   /// Whether to look in each block of rows for a bin that most of them share.

@@ -182,7 +182,7 @@ Attribute PlanAttr::parse(AsmParser &parser, Type) {
   plan.banded = accept(parser, "banded");
   if (accept(parser, "prefetch") && parser.parseInteger(plan.prefetchBytes))
     return {};
-  plan.heaps = accept(parser, "heaps");
+  plan.lists = accept(parser, "lists");
   if (accept(parser, "bins") && parser.parseInteger(plan.binLoops.emplace()))
     return {};
   plan.hot = accept(parser, "hot");
@@ -216,8 +216,8 @@ void PlanAttr::print(AsmPrinter &printer) const {
     printer << " banded";
   if (plan.prefetchBytes != 0)
     printer << " prefetch " << plan.prefetchBytes;
-  if (plan.heaps)
-    printer << " heaps";
+  if (plan.lists)
+    printer << " lists";
   if (plan.binLoops)
     printer << " bins " << *plan.binLoops;
   if (plan.hot)

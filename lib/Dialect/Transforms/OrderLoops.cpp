@@ -16,7 +16,7 @@ namespace {
 func::FuncOp buildKernel(ReducerOp op, const plan::Plan &plan,
                          const std::string &name, KernelRole role) {
   if (!op.isBinned())
-    return (plan.heaps ? buildListKernel : buildChainKernel)(op, plan, name,
+    return (plan.lists ? buildListKernel : buildChainKernel)(op, plan, name,
                                                              role);
   return role == KernelRole::Main ? buildScanKernel(op, plan, name)
                                   : buildSweepKernel(op, plan, name, role);
@@ -25,7 +25,7 @@ func::FuncOp buildKernel(ReducerOp op, const plan::Plan &plan,
 Outlined outlineForCpu(ReducerOp op, const plan::Stage &stage,
                        const plan::Plan &plan, const std::string &name) {
   Outlined kernels{.plan = plan,
-                   .split = op.isBinned() || plan.heaps,
+                   .split = op.isBinned() || plan.lists,
                    .stateBytes = stage.traits.stateBytes};
   kernels.build(op, stage, name, kernels.split && plan.merged,
                 [&](const std::string &symbol, KernelRole role) {

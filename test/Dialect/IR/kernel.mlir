@@ -6,7 +6,7 @@
 // A launch and a plan with every clause, and then with the fewest.
 // CHECK-LABEL: @launches
 // CHECK-NEXT: reduc.launch %arg0 init %arg1 scalars %arg2 split main @kernel merge @kernel empty @kernel
-// CHECK-NEXT: #reduc.plan<reduced [0, 1] runs 1 to ? strides [?, 0, 0, 0, 1], kept [2] runs 16 to 63 strides [-4, 4, 0, 4, 0] lanes 1 strip 8 banded prefetch 512 heaps merged maybe_empty swapped [0, 3] packed [1]>
+// CHECK-NEXT: #reduc.plan<reduced [0, 1] runs 1 to ? strides [?, 0, 0, 0, 1], kept [2] runs 16 to 63 strides [-4, 4, 0, 4, 0] lanes 1 strip 8 banded prefetch 512 lists merged maybe_empty swapped [0, 3] packed [1]>
 // CHECK-NEXT: associative dims [0, 1] keepdims {stateBytes = 8 : i64, usesPosition} : tensor<?x?x?xf32> init tensor<?xf32> scalars i8 -> tensor<1x1x?xf32>
 // CHECK-NEXT: reduc.launch %arg1 empty @kernel
 // CHECK-NEXT: #reduc.plan<{{ ?}}empty>
@@ -15,7 +15,7 @@ func.func @launches(%a: tensor<?x?x?xf32>, %b: tensor<?xf32>, %s: i8) {
   %0 = reduc.launch %a init %b scalars %s split main @kernel merge @kernel empty @kernel
     #reduc.plan<reduced [0, 1] runs 1 to ? strides [?, 0, 0, 0, 1],
                 kept [2] runs 16 to 63 strides [-4, 4, 0, 4, 0]
-                lanes 1 strip 8 banded prefetch 512 heaps merged maybe_empty swapped [0, 3] packed [1]>
+                lanes 1 strip 8 banded prefetch 512 lists merged maybe_empty swapped [0, 3] packed [1]>
     associative dims [0, 1] keepdims {stateBytes = 8, usesPosition}
     : tensor<?x?x?xf32> init tensor<?xf32> scalars i8 -> tensor<1x1x?xf32>
   %1 = reduc.launch %b empty @kernel #reduc.plan<empty>

@@ -5,7 +5,7 @@
 // A vector is tested against the worst that is kept, and only its winners are inserted.
 // CHECK-LABEL: func.func @along(
 // CHECK-NEXT:  reduc.launch {{.*}} split main @along_0{{$}}
-// CHECK-NEXT:    reduced [1] {{.*}} lanes 1 heaps>
+// CHECK-NEXT:    reduced [1] {{.*}} lanes 1 lists>
 // CHECK:       func.func @along_0(
 // CHECK:         %[[X:.+]] = reduc.load %input{{.*}} : vector<{{.+}}xi32>
 // CHECK:         %[[BAR:.+]] = reduc.load {{.*}} : i32
@@ -29,7 +29,7 @@ func.func @along(%a: tensor<8x5000xi32>, %none: i32) -> tensor<8x100xi32> {
 
 // Across outputs each lane has a list, and their bars are one vector.
 // CHECK-LABEL: func.func @across(
-// CHECK:       kept [1] {{.*}} lanes 1 heaps>
+// CHECK:       kept [1] {{.*}} lanes 1 lists>
 // CHECK:       %[[X:.+]] = reduc.load %input{{.*}} : vector<{{.+}}xi32>
 // CHECK:       %[[WORST:.+]] = reduc.load {{.*}} : vector<{{.+}}xi32>
 // CHECK:       arith.cmpi sgt, %[[X]], %[[WORST]]
@@ -48,7 +48,7 @@ func.func @across(%a: tensor<500x64xi32>, %none: i32) -> tensor<64x20xi32> {
 // that reads no input.
 // CHECK-LABEL: func.func @merged(
 // CHECK-NEXT:  reduc.launch {{.*}} main @merged_0 merge @merged_0_merge
-// CHECK-NEXT:    heaps merged>
+// CHECK-NEXT:    lists merged>
 // CHECK:       func.func @merged_0(
 // CHECK-NOT:     "result"
 // CHECK:         reduc.store %{{.+}}, %arg1[
@@ -82,7 +82,7 @@ func.func @first(%a: tensor<5000xi32>, %none: i32) -> tensor<3xi32> {
 
 // The best few of many short runs are the state of a fold.
 // CHECK-LABEL: func.func @sorted(
-// CHECK-NOT:   heaps
+// CHECK-NOT:   lists
 // CHECK:       reduc.chain fold {{.*}} : {{.*}}vector<{{.+}}xi32>
 // CHECK-NOT:   reduc.for_lanes
 func.func @sorted(%a: tensor<8x5000xi32>, %none: i32) -> tensor<5000x2xi32> {
