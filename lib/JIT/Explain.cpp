@@ -53,7 +53,10 @@ static std::string describeWork(const plan::Tasks &tasks, int64_t shares,
                                 int64_t scratchBytes, const Context &context) {
   int64_t used = std::clamp<int64_t>(shares, 1, runtime::threadsFor(context));
   return line("tasks",
-              fmt::format("{} on {}", tasks.count(), counted(used, "thread"))) +
+              fmt::format("{} on {}{}", tasks.count(), counted(used, "thread"),
+                          used > 1 && !tasks.threaded
+                              ? " in a run of calls, and else on 1"
+                              : "")) +
          line("scratch", fmt::format("{} bytes", scratchBytes));
 }
 

@@ -47,9 +47,9 @@ void loadOnCpu(Compiler &compiler, const Code &code, Compiled &compiled) {
 }
 
 void loadOnGpu(const Code &code, Compiled &compiled) {
-  auto module = compiled.gpu->load(code.bytes);
+  auto inModule = compiled.gpu->load(code.bytes);
   auto find = [&](const std::string &name) {
-    return name.empty() ? nullptr : compiled.gpu->find(module.get(), name);
+    return name.empty() ? nullptr : inModule(name);
   };
   for (Compiled::Stage &stage : compiled.stages) {
     const plan::Kernels &kernels = stage.kernels;
@@ -64,7 +64,6 @@ void loadOnGpu(const Code &code, Compiled &compiled) {
         find(kernels.clear), find(kernels.finish), step(Count),
         step(Sum),           step(Scatter),        step(Gather)};
   }
-  compiled.library = module;
 }
 
 std::shared_ptr<const Compiled>

@@ -19,7 +19,7 @@ struct Compiled {
   /// Null for the CPU.
   const runtime::Gpu *gpu = nullptr;
   std::vector<Stage> stages;
-  /// Unloads them.
+  /// Unloads the CPU's.
   std::shared_ptr<void> library = nullptr;
 };
 

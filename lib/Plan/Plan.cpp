@@ -7,6 +7,7 @@
 #include "Plan/Loops.h"
 #include "Support/Arithmetic.h"
 #include "reduc/Plan/Bins.h"
+#include "reduc/Plan/Lanes.h"
 #include "reduc/Plan/Tasks.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -50,6 +51,9 @@ constexpr int64_t kHeavyStateBytes = 8;
 /// each stream ends in as many bytes fetched for nothing.
 constexpr int64_t kPrefetchDistances[] = {8192, 2048, 512};
 constexpr int64_t kStreamPerPrefetch = 16;
+
+/// The hardware has barely begun to follow a shorter stream when it ends.
+constexpr int64_t kShortestStreamBytes = 8 << 10;
 
 /// Sorting each element into the best n takes n steps, but in every lane at
 /// once. A list rejects most elements at no cost, and then spends many
@@ -299,6 +303,17 @@ private:
       plan.prefetchBytes = std::max(*distance, plan.stripRows * kShortRowBytes);
   }
 
+  bool holdsTwoStreams(const Loop &loop) const {
+    size_t input = problem.dominantInput();
+    const Loop &inner = plan.loops.back();
+    int64_t step = problem.operands[input].elementSize *
+                   (inner.isStatic() ? inner.least : 1);
+    return loop.reduced && plan.prefetchBytes != 0 && !plan.lists &&
+           loop.strides[input] == step &&
+           extent(loop) >=
+               std::max(kStreamedExtent, 2 * kShortestStreamBytes / step);
+  }
+
   void boundLaneLoop() {
     if (!plan.laneLoop)
       return;
@@ -306,7 +321,7 @@ private:
     if (loop.isStatic() || !isKnown(loop))
       return;
     const int64_t *above = llvm::upper_bound(kExtentClasses, extent(loop));
-    loop.least = above[-1];
+    loop.least = holdsTwoStreams(loop) ? kStreamedExtent : above[-1];
     // This tells the passes that a short chain is a single block.
     if (loop.reduced && above != std::end(kExtentClasses))
       loop.most = *above - 1;

@@ -22,12 +22,15 @@ using namespace llvm;
 namespace reduc::runtime {
 namespace {
 
-/// An entry takes one to three pages. The folder is looked through at most once
-/// in an interval, in which a process can compile some thousands.
+/// An entry takes one to three pages. Their number is what is bounded, since to
+/// bound their size LLVM asks for the free space, and aborts if it is not told.
 const CachePruningPolicy kPruning{.Interval = std::chrono::minutes(1),
                                   .Expiration = std::chrono::days(90),
-                                  .MaxSizeBytes = 256 << 20,
-                                  .MaxSizeFiles = 20'000};
+                                  .MaxSizePercentageOfAvailableSpace = 0,
+                                  .MaxSizeBytes = 0,
+                                  .MaxSizeFiles = 5'000};
+constexpr size_t kMaxValueBytes = 256 << 10;
+
 /// LLVM prunes only the files whose names begin so.
 constexpr StringLiteral kPrefix = "llvmcache-";
 
@@ -84,7 +87,7 @@ std::optional<std::string> DiskCache::read(std::string_view key) const {
   std::string name = hashOf(buildNotes(), key), path = pathOf(name);
   sys::fs::file_status status;
   if (sys::fs::status(path, status) || !sys::fs::is_regular_file(status) ||
-      !isOnlyOurs(status) || status.getSize() > kPruning.MaxSizeBytes)
+      !isOnlyOurs(status) || status.getSize() > name.size() + kMaxValueBytes)
     return std::nullopt;
   // It is read and not mapped, in case it is cut short meanwhile.
   auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
@@ -99,6 +102,8 @@ std::optional<std::string> DiskCache::read(std::string_view key) const {
 }
 
 void DiskCache::write(std::string_view key, std::string_view value) const {
+  if (value.size() > kMaxValueBytes)
+    return;
   // LLVM's own atomic writer would install signal handlers in the process.
   std::string name = hashOf(buildNotes(), key);
   SmallString<128> draft;

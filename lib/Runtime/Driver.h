@@ -49,7 +49,6 @@ struct PoolProperties {
   F(popContext, cuCtxPopCurrent_v2, CUctx_st **)                               \
   F(loadModule, cuModuleLoadDataEx, CUmod_st **, const void *, unsigned,       \
     int *, void **)                                                            \
-  F(unloadModule, cuModuleUnload, CUmod_st *)                                  \
   F(function, cuModuleGetFunction, CUfunc_st **, CUmod_st *, const char *)     \
   F(launch, cuLaunchKernel, CUfunc_st *, unsigned, unsigned, unsigned,         \
     unsigned, unsigned, unsigned, unsigned, CUstream_st *, void **, void **)   \

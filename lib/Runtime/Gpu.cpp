@@ -81,7 +81,8 @@ void Gpu::makePool() const {
   check(driver.setPoolAttribute(pool, cuda::kReleaseThreshold, &keepAll));
 }
 
-std::shared_ptr<CUmod_st> Gpu::load(const std::string &ptx) const {
+std::function<GpuKernel(const std::string &)>
+Gpu::load(const std::string &ptx) const {
   Current current(*this);
   std::array<char, 1024> log{};
   int options[] = {cuda::kErrorLog, cuda::kErrorLogBytes};
@@ -92,18 +93,13 @@ std::shared_ptr<CUmod_st> Gpu::load(const std::string &ptx) const {
                                  options, values);
   driver.check(status, fmt::format("load a kernel [{}]", log.data()).c_str());
 
-  return {module, [this](CUmod_st *unused) {
-            Current current(*this);
-            driver.synchronizeContext();
-            driver.unloadModule(unused);
-          }};
-}
-
-GpuKernel Gpu::find(CUmod_st *module, const std::string &name) const {
-  Current current(*this);
-  GpuKernel kernel = nullptr;
-  driver.check(driver.function(&kernel, module, name.c_str()), "find a kernel");
-  return kernel;
+  return [this, module](const std::string &name) {
+    Current current(*this);
+    GpuKernel kernel = nullptr;
+    driver.check(driver.function(&kernel, module, name.c_str()),
+                 "find a kernel");
+    return kernel;
+  };
 }
 
 void Gpu::launch(GpuKernel kernel, int64_t blocks,

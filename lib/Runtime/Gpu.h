@@ -24,9 +24,10 @@ public:
   /// The compute capability, times 10.
   unsigned getCapability() const { return capability; }
 
-  /// Letting go of it waits for the device, which may be running its kernels.
-  std::shared_ptr<CUmod_st> load(const std::string &ptx) const;
-  GpuKernel find(CUmod_st *module, const std::string &name) const;
+  /// Gives what finds the kernels, which stay loaded: queued work or a
+  /// captured graph may point at them.
+  std::function<GpuKernel(const std::string &)>
+  load(const std::string &ptx) const;
 
   // These are queued in the context's stream.
 

@@ -196,9 +196,8 @@ void runtime::parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
     return context.parallelFor(count, task);
   thread_local RunOfCalls run;
   llvm::scope_exit noteEnd([] { run.noteEnd(); });
-  bool getsHelp = (run.continues() || worthWaking) && !context.parallelFor;
-  int threads = getsHelp ? threadsFor(context) : 1;
-  if (threads == 1)
+  int threads = context.parallelFor ? 1 : threadsFor(context);
+  if (!(run.continues() || worthWaking) || threads == 1)
     return (void)llvm::for_each(llvm::seq(count), task);
   int64_t used = std::min<int64_t>(threads, count);
   auto job = std::make_shared<Job>(count, used, task);

@@ -176,16 +176,18 @@ def test_processes_that_race_leave_one_whole_entry(run, folder):
     assert run() == LOADED
 
 
-def test_the_folder_is_pruned_to_its_size(run, folder):
+def test_the_oldest_entries_make_room(run, folder):
     folder.mkdir(0o700)
-    old, unrelated = folder / "llvmcache-old", folder / "notes.txt"
-    unrelated.touch()
-    with old.open("wb") as file:
-        file.truncate(300 << 20)
-    os.utime(old, (old.stat().st_atime - 60,) * 2)
+    (folder / "notes.txt").touch()
+    for age in range(1, 5101):
+        entry = folder / f"llvmcache-{age}"
+        entry.touch()
+        os.utime(entry, (entry.stat().st_atime - age,) * 2)
     run()
-    assert not old.exists()
-    assert unrelated.exists()
+    assert len(entries(folder)) == 5000
+    assert (folder / "llvmcache-10").exists()
+    assert not (folder / "llvmcache-5100").exists()
+    assert (folder / "notes.txt").exists()
     assert run() == LOADED
 
 

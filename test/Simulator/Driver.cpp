@@ -413,15 +413,6 @@ Status cuModuleLoadDataEx(uintptr_t *handle, const char *ptx,
   });
 }
 
-Status cuModuleUnload(uintptr_t module) {
-  return enter([&](Device &device) {
-    for (const auto &[name, function] :
-         driver.modules.on(device, module)->functions)
-      driver.functions.remove(function);
-    driver.modules.remove(module);
-  });
-}
-
 Status cuModuleGetFunction(uintptr_t *function, uintptr_t module,
                            const char *name) {
   return enter([&](Device &device) {

@@ -93,13 +93,15 @@ def OrderLoops : Reduc_Pass<"reduc-order-loops"> {
 }
 
 def Split : Reduc_Pass<"reduc-split"> {
-  let summary = "Cut kernels into tasks, strips and blocks";
+  let summary = "Cut kernels into tasks, strips, streams and blocks";
   let description = [{
     - **Tasks.** Each loop runs over the piece that the task's number selects.
       If tasks share outputs they store states, and a second kernel merges those
       in order.
     - **Strips.** Where a reduced loop is outside a kept one in memory, a strip
       of states stays in cache while a few rows at a time are added to it.
+    - **Streams.** A long commutative run with little arithmetic is read as two
+      halves side by side.
     - **Blocks.** A chain becomes a chain of blocks where a block can use a
       cheaper state: a declared block form, a float sum in its own type, float
       min and max as integers, or counts and positions in fewer bits. So does a

@@ -8,6 +8,9 @@ namespace reduc::plan {
 
 inline constexpr int64_t kMaxLanes = 128;
 
+/// A plan bounds a loop by this if its run of memory could be two streams.
+inline constexpr int64_t kStreamedExtent = 2048;
+
 /// No other target has registers this wide, or its masks and 64-bit min and
 /// max.
 constexpr bool isAvx512(int64_t vectorBytes) { return vectorBytes == 64; }

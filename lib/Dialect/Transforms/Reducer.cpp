@@ -511,7 +511,7 @@ plan::Update updateOf(ReducerOp op) {
 }
 
 plan::Traits traitsOf(ReducerOp op) {
-  // Where entries may arrive out of order, each holds its position too.
+  // This has room for each entry's position, or for the size of a list.
   if (int64_t best = op.getBest().value_or(0))
     return {Order::Associative, /*usesPosition=*/true,
             best * (byteSize(op.getStateTypes()) + sizeOf(DType::Int64)), best};

@@ -31,19 +31,22 @@ bool takesBothSides(Operation *op) {
              x.getOwner()->getNumArguments();
 }
 
-/// Nothing if it takes arithmetic, or a value that is not known.
-std::optional<APInt> evaluate(Value value, const Known &known) {
-  using namespace arith;
+std::optional<APInt> valueOf(Value value, const Known &known) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
   if (APInt constant; value.getType().isInteger(1) &&
                       matchPattern(value, m_ConstantInt(&constant)))
     return constant;
-  Operation *op = value.getDefiningOp();
-  if (!op || op->getNumOperands() != 2)
+  return std::nullopt;
+}
+
+/// Nothing if it takes arithmetic, or a value that is not known.
+std::optional<APInt> evaluate(Operation *op, const Known &known) {
+  using namespace arith;
+  if (op->getNumOperands() != 2)
     return std::nullopt;
-  std::optional<APInt> x = evaluate(op->getOperand(0), known),
-                       y = evaluate(op->getOperand(1), known);
+  std::optional<APInt> x = valueOf(op->getOperand(0), known),
+                       y = valueOf(op->getOperand(1), known);
   if (!x || !y || (x->getBitWidth() > 1 && !takesBothSides(op)))
     return std::nullopt;
   return TypeSwitch<Operation *, std::optional<APInt>>(op)
@@ -60,19 +63,22 @@ std::optional<APInt> evaluate(Value value, const Known &known) {
       .Default(std::nullopt);
 }
 
-bool keepsLeft(ChainOp chain, const Known &known) {
+bool keepsLeft(ChainOp chain, Known known) {
   Region &combine = chain.getCombine();
+  for (Operation &op : combine.getOps())
+    if (std::optional<APInt> value = evaluate(&op, known))
+      known[op.getResult(0)] = *value;
   return llvm::all_of(llvm::enumerate(yielded(combine)), [&](auto field) {
     Value left = combine.getArgument(field.index()), result = field.value();
     if (result == left)
       return true;
     if (auto select = result.getDefiningOp<arith::SelectOp>()) {
-      std::optional<APInt> condition = evaluate(select.getCondition(), known);
+      std::optional<APInt> condition = valueOf(select.getCondition(), known);
       return condition &&
              left == select->getOperand(condition->isOne() ? 1 : 2);
     }
-    std::optional<APInt> value = evaluate(result, known);
-    return value && value == evaluate(left, known);
+    std::optional<APInt> value = valueOf(result, known);
+    return value && value == valueOf(left, known);
   });
 }
 

@@ -71,6 +71,8 @@ struct SplitPass : impl::SplitBase<SplitPass> {
       tidy(merge);
     }
     formStrip(*nest, plan);
+    if (vectorBytes > 0)
+      formStreams(kernel);
     formBlocks(kernel, vectorBytes);
     tidy(kernel);
   }

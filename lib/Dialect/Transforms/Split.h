@@ -1,4 +1,4 @@
-// The three rewrites of `reduc-split`, in the order that it applies them.
+// The rewrites of `reduc-split`, in the order that it applies them.
 
 #pragma once
 
@@ -25,6 +25,9 @@ mlir::func::FuncOp splitTasks(LoopNest &nest, const plan::Plan &plan);
 /// Moves the reduced loops that are outside the innermost kept one in memory
 /// outside it in the code too, if the plan has a strip.
 void formStrip(LoopNest &nest, const plan::Plan &plan);
+
+/// Reads each long run that waits only for memory from two places at once.
+void formStreams(mlir::func::FuncOp kernel);
 
 /// Makes each chain a chain of blocks, if those can use a cheaper state.
 void formBlocks(mlir::func::FuncOp kernel, int64_t vectorBytes);

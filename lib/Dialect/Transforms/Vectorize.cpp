@@ -40,14 +40,13 @@ int64_t longestRowFor(Operation *loop, int64_t vectorBytes) {
           isa<arith::SelectOp, arith::MaximumFOp, arith::MinimumFOp>(op);
     });
   });
-  // With no state to carry, conditions may as well be as wide as a bin's
-  // number.
-  if (isa<EachOp>(loop) && loop->getRegion(0).getOps<ChainOp>().empty())
-    for (auto select : loop->getRegion(0).getOps<arith::SelectOp>()) {
+  // A scan of bins selects the number of each row's bin, and sets it aside.
+  for (StoreOp store : loop->getRegion(0).getOps<StoreOp>())
+    if (store.getBase().getDefiningOp<LocalOp>() &&
+        store.getValue().getDefiningOp<arith::SelectOp>() &&
+        store.getValue().getType().isInteger(32)) {
       usesConditions = true;
-      elementBytes =
-          std::clamp<int64_t>(byteSize(select.getType()), elementBytes,
-                              std::max<int64_t>(elementBytes, 4));
+      elementBytes = sizeof(int32_t);
     }
   return !plan::isAvx512(vectorBytes) && usesConditions && !hasTile
              ? vectorBytes / elementBytes

@@ -26,17 +26,17 @@ func.func @tasks(%a: tensor<100000x100xi32>) -> tensor<100000xi32> {
 // CHECK-NEXT:    split main @shared_0 merge @shared_0_merge
 // CHECK:       func.func @shared_0(%{{.+}}: !reduc.ptr, %[[SCRATCH:.+]]: !reduc.ptr,
 // CHECK-NOT:     {{%scalar|%result|from|math.absi}}
-// CHECK:         %[[PART:.+]] = reduc.chain commutative ({{.*}}) vectorize : i32
+// CHECK:         %[[PART:.+]] = reduc.chain associative ({{.*}}) vectorize : i32
 // CHECK-NOT:     {{%scalar|%result|from|math.absi}}
 // CHECK:         reduc.store %[[PART]], %[[SCRATCH]][
 // CHECK:       func.func @shared_0_merge(%{{.+}}: !reduc.ptr, %[[SCRATCH:.+]]: !reduc.ptr,
 // CHECK:         %[[INIT:.+]] = reduc.load %scalar
-// CHECK:         %[[ALL:.+]] = reduc.chain commutative ({{.*}} to %pieces {{.*}}) from %[[INIT]] cold
+// CHECK:         %[[ALL:.+]] = reduc.chain associative ({{.*}} to %pieces {{.*}}) from %[[INIT]] cold
 // CHECK:           reduc.load %[[SCRATCH]][
 // CHECK:         %[[DONE:.+]] = math.absi %[[ALL]]
 // CHECK:         reduc.store %[[DONE]], %result
 func.func @shared(%a: tensor<10000000xi32>, %start: i32) -> tensor<i32> {
-  %r = reduc.reduce %a dims [0] init(%start : i32)
+  %r = reduc.reduce %a dims [0] init(%start : i32) associative
     combine { arith.xori } finish { math.absi } : tensor<10000000xi32> -> tensor<i32>
   return %r : tensor<i32>
 }
@@ -101,6 +101,22 @@ func.func @strip(%a: tensor<500x500xi32>) -> tensor<500xi32> {
 func.func @bands(%a: tensor<200x500xi32>) -> tensor<500xi32> {
   %r = reduc.reduce %a dims [0]
     combine { arith.xori } : tensor<200x500xi32> -> tensor<500xi32>
+  return %r : tensor<500xi32>
+}
+
+// -----
+
+// A long run is two streams, and then its odd element.
+// CHECK-LABEL: func.func @streams_0(
+// CHECK:       %[[HALF:.+]] = arith.divui %{{.+}}, %c2_i64
+// CHECK:       %[[PAIRS:.+]] = reduc.chain commutative (%[[I:[^ ]+]] = {{.*}}, %[[H:[^ ]+]] = %c0_i64 to %c2_i64 runs 2) vectorize
+// CHECK-NEXT:    %[[FURTHER:.+]] = arith.muli %[[H]], %[[HALF]]
+// CHECK-NEXT:    reduc.offset [{{.*}}%[[I]], %[[FURTHER]]]
+// CHECK-NOT:     prefetch
+// CHECK:       reduc.chain commutative ({{.*}} runs 0 to 1) from %[[PAIRS]] cold
+func.func @streams(%a: tensor<500x5000xi32>) -> tensor<500xi32> {
+  %r = reduc.reduce %a dims [1]
+    combine { arith.xori } : tensor<500x5000xi32> -> tensor<500xi32>
   return %r : tensor<500xi32>
 }
 

@@ -1,4 +1,4 @@
-"""A reduction that stops early, or counts in few bits, still has the whole answer."""
+"""Stopping early, counting in few bits and reading in halves change no answer."""
 
 import numpy as np
 import pytest
@@ -47,3 +47,24 @@ def test_narrow_sums_do_not_wrap(dtype, rows):
         for b, axis in (a, 0), (a.T.copy(), 1):
             assert (reduc.sum(b, axis) == rows * value).all()
             assert (reduc.count_nonzero(b, axis) == rows * bool(value)).all()
+
+
+def test_a_deep_op_is_looked_through_once():
+    def mix(p, q):
+        h = p + q
+        for _ in range(60):
+            h = (h ^ (h >> 7)) * 2654435761
+        return h
+
+    a = np.array([[3, 5]], "u8").repeat(2, 0)
+    mixed = reduc.mapreduce(None, mix, a, axis=1, order="commutative")
+    np.testing.assert_equal(mixed, mix(a[:, 0], a[:, 1]))
+
+
+@pytest.mark.parametrize(
+    "shape", [(1_000_001,), (3, 400_001), (150, 4097), (300_001, 3)]
+)
+def test_a_run_that_is_read_in_halves_counts_each_element_once(shape):
+    a = np.random.default_rng(0).integers(1, 1000, shape, "i4")
+    for axis in range(a.ndim):
+        np.testing.assert_equal(reduc.sum(a, axis, initial=7), a.sum(axis) + 7)
