@@ -15,6 +15,10 @@ namespace {
 
 constexpr int kMaxThreads = 1024;
 
+/// Nothing is known of a caller's own pool, so it gets all but the briefest
+/// work.
+constexpr int64_t kFewTasks = 4;
+
 std::atomic<int> chosenThreads = 0, knownDefault = 0;
 
 int defaultThreads() {
@@ -192,7 +196,7 @@ int runtime::threadsFor(const Context &context) {
 
 void runtime::parallelFor(int64_t count, llvm::function_ref<void(int64_t)> task,
                           bool worthWaking, const Context &context) {
-  if (context.parallelFor && worthWaking)
+  if (context.parallelFor && (worthWaking || count > kFewTasks))
     return context.parallelFor(count, task);
   thread_local RunOfCalls run;
   llvm::scope_exit noteEnd([] { run.noteEnd(); });
