@@ -138,7 +138,7 @@ struct State {
       return;
     }
     Arguments arguments;
-    for (auto [index, column, chunk] : llvm::enumerate(columns, chunks))
+    for (const auto &[index, column, chunk] : llvm::enumerate(columns, chunks))
       appendArgument(arguments, column.conform(chunk, index));
     if (count == 0)
       return;

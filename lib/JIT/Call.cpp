@@ -29,7 +29,7 @@ Call::Call(const Form &form, plan::Instance given,
            std::shared_ptr<const Compiled> loaded)
     : form(form), instance(std::move(given)), kernels(std::move(loaded)),
       compiled(*kernels) {
-  for (auto [index, code, stage, problem] : llvm::enumerate(
+  for (const auto &[index, code, stage, problem] : llvm::enumerate(
            compiled.stages, form.schedule.stages, instance.problems)) {
     auto pass = passes.end();
     if (compiled.gpu) {

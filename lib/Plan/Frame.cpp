@@ -54,7 +54,8 @@ Frame makeFrame(const Plan &plan, const Problem &problem, const Tasks &tasks) {
   Frame frame(plan.binLoops
                   ? slots.ofTable(numLoops, TableSlot::BadKeys) + *plan.binLoops
                   : slots.size(numLoops));
-  for (auto [index, loop, cut] : llvm::enumerate(plan.loops, tasks.cuts)) {
+  for (const auto &[index, loop, cut] :
+       llvm::enumerate(plan.loops, tasks.cuts)) {
     frame[slots.extent(index)] = cut.extent;
     frame[slots.grain(index)] = cut.grain;
     frame[slots.pieces(index)] = cut.pieces;

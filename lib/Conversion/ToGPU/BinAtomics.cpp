@@ -134,7 +134,7 @@ private:
   }
 
   void clear(Value cell) {
-    for (auto [index, field, value] :
+    for (const auto &[index, field, value] :
          llvm::enumerate(inTable, state.nothing(b)))
       b.store(field.encode(b, value), scratch(), tableOffset(cell, index));
   }
@@ -236,7 +236,7 @@ private:
   }
 
   void addToTable(ValueRange run) {
-    for (auto [index, field, value] :
+    for (const auto &[index, field, value] :
          llvm::enumerate(inTable, run.drop_front()))
       field.update(b, scratch(), tableOffset(run[0], index), value);
   }

@@ -61,7 +61,7 @@ LogicalResult outline(ModuleOp module, Outliner outliner) {
 
     const auto &[schedule, instance] = *example;
     SymbolTable symbols(module);
-    for (auto [index, op, stage, problem] :
+    for (const auto &[index, op, stage, problem] :
          llvm::enumerate(ops, schedule.stages, instance.problems))
       if (auto reduce = dyn_cast<ReducerOp>(op))
         replaceByLaunch(reduce, stage,
