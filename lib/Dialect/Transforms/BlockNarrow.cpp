@@ -126,7 +126,8 @@ BlockField narrowField(ChainOp chain, unsigned field, int64_t vectorBytes) {
       isa_and_present<arith::ExtFOp>(source))
     return {BlockField::FloatSum, b.getF32Type()};
   auto narrowedTo = [&](BlockField::Kind kind, int64_t most) {
-    Type type = integerFor(chain, most);
+    // Without lanes, as on a GPU, nothing is cheaper than 32 bits.
+    Type type = integerFor(chain, vectorBytes > 0 ? most : INT32_MAX);
     return BlockField{type == element.getType() ? BlockField::Unchanged : kind,
                       type};
   };
